@@ -1,0 +1,1 @@
+"""One likelihood per file, behind the contract in `sampler.contract`."""

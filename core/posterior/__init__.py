@@ -1,0 +1,1 @@
+"""Summaries of label draws: arrays in, arrays out."""

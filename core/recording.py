@@ -1,0 +1,119 @@
+"""A recording: what every reader makes and every model takes."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from cofire.core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Binned activity of neurons recorded together. A table of profiles is a recording with one trial.
+
+    Attributes:
+        counts: neuron x trial x bin, trials in recording order; counts or continuous values, NaN where missing.
+        condition: per trial, numbers or text. One condition if left empty.
+        neuron: per neuron, its ID as text. "1", "2", ... if left empty.
+        bin_seconds: width of a bin, where known.
+        times: per bin, its time in the file's own unit. 0, 1, ... if left empty.
+        metadata: per-neuron columns such as area, electrode and depth.
+        covariates: per-trial numbers such as reaction time, NaN where missing.
+        simulated: whether a simulator made the values.
+    """
+
+    counts: np.ndarray
+    condition: np.ndarray = field(default_factory=lambda: np.empty(0))
+    neuron: np.ndarray = field(default_factory=lambda: np.empty(0))
+    bin_seconds: float | None = None
+    times: np.ndarray = field(default_factory=lambda: np.empty(0))
+    metadata: dict[str, np.ndarray] = field(default_factory=dict)
+    covariates: dict[str, np.ndarray] = field(default_factory=dict)
+    simulated: bool = False
+
+    def __post_init__(self) -> None:
+        counts = np.asarray(self.counts)
+        if counts.ndim != 3 or counts.dtype.kind not in "biuf" or not counts.size:
+            raise InputError(
+                f"counts must be numbers in a neuron x trial x bin array; found {counts.dtype} of shape "
+                f"{counts.shape}. With one bin per trial, give the last axis length 1."
+            )
+        neurons, trials, bins = counts.shape
+        filled = {
+            "counts": counts.astype(float, copy=False),
+            "condition": _one_each("condition", self.condition, np.ones(trials, int), "trial"),
+            "neuron": _one_each("neuron", self.neuron, np.arange(1, neurons + 1), "neuron").astype(str),
+            "times": _one_each("times", self.times, np.arange(bins), "bin").astype(float),
+            "metadata": {k: _one_each(k, v, np.full(neurons, ""), "neuron") for k, v in self.metadata.items()},
+            "covariates": {k: _one_each(k, v, np.zeros(trials), "trial") for k, v in self.covariates.items()},
+        }
+        for name, value in filled.items():
+            object.__setattr__(self, name, value)
+        self._check_values()
+
+    def _check_values(self) -> None:
+        if np.isinf(self.counts).any():
+            neuron, trial, bin_ = np.argwhere(np.isinf(self.counts))[0]
+            raise InputError(
+                f"Neuron {self.neuron[neuron]}, trial {trial + 1}, bin {bin_ + 1} is infinite; expected a number. "
+                "Mark a missing value as NaN or leave it empty."
+            )
+        ids, uses = np.unique(self.neuron, return_counts=True)
+        if uses.max() > 1:
+            raise InputError(f"Neuron ID {ids[uses.argmax()]} is used {uses.max()} times. Give each neuron its own.")
+        if self.condition.dtype.kind == "f" and np.isnan(self.condition).any():
+            trial = np.flatnonzero(np.isnan(self.condition))[0]
+            raise InputError(f"Trial {trial + 1} has no condition. Give it one, or leave the trial out.")
+
+    @cached_property
+    def conditions(self) -> np.ndarray:
+        """The distinct conditions, sorted; text that is all numbers sorts as numbers."""
+        distinct = np.unique(self.condition)
+        try:
+            return distinct[np.argsort(distinct.astype(float), kind="stable")]
+        except ValueError:
+            return distinct
+
+    @cached_property
+    def condition_index(self) -> np.ndarray:
+        """Per trial, the place of its condition in `conditions`."""
+        return np.argsort(self.conditions)[np.unique(self.condition, return_inverse=True)[1]]
+
+    @cached_property
+    def is_counts(self) -> bool:
+        """Whether every observed value is a whole number from 0 up."""
+        return not ((self.counts < 0) | (self.counts % 1 > 0)).any()
+
+    @property
+    def is_profiles(self) -> bool:
+        return self.counts.shape[1] == 1
+
+    def select(
+        self,
+        neurons: np.ndarray | slice = slice(None),
+        trials: np.ndarray | slice = slice(None),
+        bins: np.ndarray | slice = slice(None),
+    ) -> "Recording":
+        """The part of the recording at these positions or masks."""
+        return replace(
+            self,
+            counts=self.counts[neurons][:, trials][:, :, bins],
+            condition=self.condition[trials],
+            neuron=self.neuron[neurons],
+            times=self.times[bins],
+            metadata={name: column[neurons] for name, column in self.metadata.items()},
+            covariates={name: column[trials] for name, column in self.covariates.items()},
+        )
+
+
+def _one_each(name: str, given: np.ndarray, default: np.ndarray, item: str) -> np.ndarray:
+    values = np.asarray(given)
+    if not values.size:
+        return default
+    if values.shape != default.shape:
+        raise InputError(
+            f"{name} has shape {values.shape}; expected one value per {item} ({len(default)}). "
+            "Check that counts is ordered neuron x trial x bin."
+        )
+    return values.astype(str) if values.dtype.kind in "OST" else values

@@ -1,0 +1,1 @@
+"""Markov chains on partitions. Nothing here knows a particular model."""

@@ -1,0 +1,1 @@
+"""Runs on Celery workers, over a store that is the only truth."""
