@@ -1,1 +1,86 @@
-"""One reader per file format."""
+"""One reader per file format, behind `read`. Nothing heavy is imported until a file is opened."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from cofire.core.errors import InputError
+
+if TYPE_CHECKING:
+    from cofire.core.readers.mapping import Mapping
+    from cofire.core.readers.report import Report
+    from cofire.core.readers.source import Progress, Source
+    from cofire.core.recording import Recording
+
+
+class Reading(NamedTuple):
+    recording: Recording | None  # None while the report holds questions or a problem
+    report: Report
+
+
+def read(
+    path: Path | str,
+    mapping: Mapping | dict[str, Any] | None = None,
+    *,
+    events: Path | str | None = None,
+    metadata: Path | str | None = None,
+    progress: Progress | None = None,
+) -> Recording:
+    """The recording in a file, or in a Phy folder.
+
+    Args:
+        mapping: answers about the file, where it is ambiguous, and the part of it to keep.
+        events: a table with a row per trial: event times, condition, covariates.
+        metadata: a table with a row per neuron: area, electrode, depth.
+        progress: called with the share done, from 0 to 1, and what is being done.
+
+    Raises:
+        InputError: the file cannot be used; or, as `NeedsAnswer`, the mapping must say more.
+    """
+    from cofire.core.readers.formats import read_source
+
+    return read_source(_source(path, mapping, events, metadata, progress))
+
+
+def examine(
+    path: Path | str,
+    mapping: Mapping | dict[str, Any] | None = None,
+    *,
+    events: Path | str | None = None,
+    metadata: Path | str | None = None,
+    progress: Progress | None = None,
+) -> Reading:
+    """As `read`, with a report of how the file was read. What other answers could mend is reported, not raised."""
+    from cofire.core.readers.formats import read_source
+    from cofire.core.readers.report import NeedsAnswer
+
+    source = _source(path, mapping, events, metadata, progress)
+    try:
+        return Reading(read_source(source), source.report)
+    except NeedsAnswer:
+        pass
+    except InputError as error:
+        if not (events or metadata or any(choice.origin == "given" for choice in source.report.choices)):
+            raise
+        source.report.problem = str(error)
+    return Reading(None, source.report)
+
+
+def _source(
+    path: Path | str,
+    mapping: Mapping | dict[str, Any] | None,
+    events: Path | str | None,
+    metadata: Path | str | None,
+    progress: Progress | None,
+) -> Source:
+    from cofire.core.readers.mapping import Mapping, parse_mapping
+    from cofire.core.readers.source import Source
+
+    return Source(
+        Path(path),
+        mapping if isinstance(mapping, Mapping) else parse_mapping(mapping or {}),
+        Path(events) if events else None,
+        Path(metadata) if metadata else None,
+        progress or (lambda share, doing: None),
+    )

@@ -1,0 +1,111 @@
+"""How files become a recording. The page's form and the command line's options are both made from this one model."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from cofire.core.errors import InputError
+
+NONE = "none"  # in place of a column or variable: the file has no such thing
+
+Layout = Literal["long", "neuron-columns", "bin-columns", "profiles", "spikes"]
+TimeUnit = Literal["s", "ms", "us", "samples"]
+
+
+def _split(value: Any) -> Any:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
+Axes = Annotated[tuple[Literal["neuron", "trial", "bin"], ...], BeforeValidator(_split)]
+Window = Annotated[tuple[float, float], BeforeValidator(_split)]
+Positive = Annotated[float, Field(gt=0)]
+Count = Annotated[int, Field(ge=1)]
+
+
+def _unset(title: str, description: str) -> Any:
+    return Field(None, title=title, description=description)
+
+
+class Mapping(BaseModel):
+    """Answers about a file. What is unset is worked out where that is unambiguous, and asked otherwise.
+
+    It names no file, so one mapping serves every recording that a rig saves the same way.
+    """
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    version: Literal[1] = 1
+
+    sheet: str | None = _unset("Sheet", "The sheet of a workbook that holds the activity.")
+    decimal: Literal["point", "comma"] | None = _unset("Decimal mark", "Whether one and a half is 1.5 or 1,5.")
+    layout: Layout | None = _unset("Layout", "What a row of the table holds.")
+    variable: str | None = _unset("Variable", "The array that holds the activity.")
+    axes: Axes | None = _unset("Axes", "What each axis of the array runs over, such as trial,neuron,bin.")
+    neuron: str | None = _unset("Neuron IDs", "The column or variable that names each neuron.")
+    trial: str | None = _unset("Trial", "The column that numbers the trials.")
+    bin: str | None = _unset("Bin", "The column or variable that numbers or times the bins.")
+    value: str | None = _unset("Values", "The column of counts, of other values, or of spike times.")
+    condition: str | None = _unset("Condition", "The column or variable with each trial's direction or stimulus.")
+    id_columns: Names | None = _unset("Identifying columns", "The columns that together name a profile.")
+    other_columns: Names | None = _unset("Other columns", "Columns of a wide table that are not activity.")
+    absent: Literal["zero", "missing"] | None = _unset("Absent rows", "What a row that a long table lacks stands for.")
+    unequal: Literal["crop", "pad"] | None = _unset(
+        "Unequal trials", "crop cuts every trial to the shortest; pad marks the end of shorter trials as missing."
+    )
+
+    units: Literal["good", "good+mua", "all"] | None = _unset("Units", "Which of the sorter's units to take.")
+    time_unit: TimeUnit | None = _unset("Unit of spike times", "Seconds, milliseconds, microseconds or samples.")
+    event_unit: TimeUnit | None = _unset("Unit of event times", "Seconds, milliseconds, microseconds or samples.")
+    sample_rate: Positive | None = _unset("Sample rate (Hz)", "Samples per second, for times given in samples.")
+    align: str | None = _unset("Align to", "The event that is time 0 in each trial.")
+    window: Window | None = _unset("Window (s)", "Start and stop in seconds from the event, such as -0.2,0.8.")
+    bin_seconds: Positive | None = _unset(
+        "Bin width (s)", "The width in which to count spike times, or that the file's own bins have."
+    )
+    landmarks: Names | None = _unset(
+        "Landmarks", "Two or more events, in order, on which to warp each trial instead of cutting a fixed window."
+    )
+    landmark_bins: Count | None = _unset("Bins per trial", "Equal bins from the first landmark to the last.")
+
+    keep_neurons: Names | None = _unset("Keep neurons", "IDs, ranges of IDs such as 1-40, or tests such as area=M1.")
+    drop_neurons: Names | None = _unset("Leave out neurons", "IDs, ranges of IDs, or tests such as area=M1.")
+    keep_conditions: Names | None = _unset("Keep conditions", "The conditions to keep.")
+    keep_trials: Names | None = _unset("Keep trials", "Places in the file counted from 1, such as 1-100,120.")
+    drop_trials: Names | None = _unset("Leave out trials", "Places in the file counted from 1.")
+    keep_bins: Names | None = _unset("Keep bins", "Places counted from 1, such as 3-10.")
+    merge: Count | None = _unset("Merge bins", "Join this many neighbouring bins into one.")
+
+    def answers(self) -> dict[str, Any]:
+        """The fields that are set, and the version, as JSON values."""
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+def parse_mapping(values: dict[str, Any]) -> Mapping:
+    """A mapping from a form, a request or options. Lists may be given as text with commas."""
+    try:
+        return Mapping.model_validate(values)
+    except ValidationError as error:
+        raise InputError(_explain(error)) from None
+
+
+def load_mapping(path: Path) -> Mapping:
+    """A mapping that was saved as JSON."""
+    try:
+        return Mapping.model_validate_json(path.read_text("utf-8-sig", "replace"))
+    except OSError as error:
+        raise InputError(f"Cannot open the mapping {path}: {error.strerror}.") from None
+    except ValidationError as error:
+        broken = error.errors()[0]["type"] == "json_invalid"
+        why = "It is not JSON." if broken else _explain(error)
+        raise InputError(f"{path.name} is not a saved mapping. {why} Save one with --save-mapping.") from None
+
+
+def _explain(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    name = str(problem["loc"][0]) if problem["loc"] else "The mapping"
+    meaning = Mapping.model_fields[name].description if name in Mapping.model_fields else ""
+    return f"{name} = {problem['input']!r}: {problem['msg']}. {meaning}".strip()

@@ -1,0 +1,65 @@
+"""What a reader decided about a file, and what it must ask."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from cofire.core.errors import InputError
+from cofire.core.readers.mapping import Mapping, parse_mapping
+
+
+class Choice(BaseModel):
+    """One thing that was decided about a file, or that is still to be answered."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    field: str  # of the mapping; or "events" or "metadata", which are answered with a file
+    options: dict[str, str] = {}  # value -> what it means for this file; empty where any value may be typed
+    value: Any = None  # as in `Mapping.answers`
+    origin: Literal["given", "guessed", "open"] = "open"
+    question: str = ""
+    suggestion: Any = None  # a likely answer to an open question, which is never used unasked
+
+    def asked(self) -> str:
+        """The question as the command line puts it."""
+        option = f"--{self.field.replace('_', '-')}"
+        if not self.options:
+            example = ",".join(map(str, self.suggestion)) if isinstance(self.suggestion, list) else self.suggestion
+            return f"{self.question} Answer with {option}" + (f", for example {option}={example}" if example else ".")
+        lines = [f"  {value}" + (f"  ({about})" if about else "") for value, about in self.options.items()]
+        more = [f"  and {len(lines) - 30} more"] if len(lines) > 30 else []
+        return "\n".join([f"{self.question} Answer with {option}:", *lines[:30], *more])
+
+
+class Report(BaseModel):
+    """How a file was read. It is plain JSON, so that it can be stored beside the recording."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    version: Literal[1] = 1
+    format: str = ""
+    choices: list[Choice] = []
+    notes: list[str] = []
+    problem: str = ""  # why the answers given so far lead to no recording
+    trial_numbers: list[int] = []  # each kept trial's place in the file, from 1; empty if all were kept
+
+    @property
+    def questions(self) -> list[Choice]:
+        return [choice for choice in self.choices if choice.origin == "open"]
+
+    @property
+    def given(self) -> Mapping:
+        """The user's own answers that bore on this file."""
+        answers = {c.field: c.value for c in self.choices if c.origin == "given" and c.field in Mapping.model_fields}
+        return parse_mapping(answers)
+
+
+class NeedsAnswer(InputError):
+    """The file is sound but ambiguous. `questions` say which mapping fields to set, and their options."""
+
+    def __init__(self, questions: list[Choice]) -> None:
+        super().__init__("\n".join(choice.asked() for choice in questions))
+        self.questions = questions
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return type(self), (self.questions,)

@@ -1,0 +1,91 @@
+"""What every reader is handed: the files, the user's answers, and the means to ask for more."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cofire.core.errors import InputError
+from cofire.core.readers.mapping import Mapping
+from cofire.core.readers.report import Choice, NeedsAnswer, Report
+
+Progress = Callable[[float, str], None]  # the share done, from 0 to 1, and what is being done
+
+
+def plain(name: str) -> str:
+    """A name without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def listed(items: Iterable[Any], most: int = 8) -> str:
+    names = [str(item) for item in items]
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+@dataclass
+class Source:
+    path: Path
+    mapping: Mapping
+    events: Path | None = None
+    metadata: Path | None = None
+    progress: Progress = lambda share, doing: None
+    report: Report = field(default_factory=Report)
+
+    def choose(
+        self,
+        name: str,
+        question: str = "",
+        options: dict[str, str] | Iterable[str] = (),
+        guess: Any = None,
+        suggestion: Any = None,
+    ) -> Any:
+        """The user's answer for a mapping field, else the guess, else None.
+
+        With neither, a `question` stays open until `settle` raises it: the user gets several at once.
+        """
+        described = options if isinstance(options, dict) else dict.fromkeys(options, "")
+        given = self.mapping.answers().get(name)
+        choice = Choice(field=name, options=described, question=question, suggestion=suggestion)
+        self.report.choices = [*(c for c in self.report.choices if c.field != name), choice]
+        if given is None:
+            choice.value, choice.origin = guess, "open" if question and guess is None else "guessed"
+            return guess
+        given = ",".join(given) if name == "axes" else given
+        answers = given if isinstance(given, list) else [given]
+        found = [_match(answer, described) for answer in answers] if described else answers
+        if None in found:
+            title = Mapping.model_fields[name].title
+            choice.question = f"{title}: {answers[found.index(None)]!r} does not fit this file. {question}".strip()
+            raise NeedsAnswer(self.report.questions)
+        choice.value, choice.origin = found if isinstance(given, list) else found[0], "given"
+        return choice.value
+
+    def need(self, name: str, question: str, options: dict[str, str] | Iterable[str] = (), guess: Any = None) -> Any:
+        """An answer without which the reader cannot go on."""
+        answer = self.choose(name, question, options, guess)
+        self.settle()
+        return answer
+
+    def need_events(self, why: str) -> Path:
+        if self.events is None:
+            self.report.choices.append(Choice(field="events", question=why))
+            raise NeedsAnswer(self.report.questions)
+        return self.events
+
+    def settle(self) -> None:
+        if self.report.questions:
+            raise NeedsAnswer(self.report.questions)
+
+    def note(self, text: str) -> None:
+        self.report.notes.append(text)
+
+    def error(self, text: str) -> InputError:
+        return InputError(f"{self.path.name}: {text}")
+
+
+def _match(answer: str, options: dict[str, str]) -> str | None:
+    if answer in options:
+        return answer
+    alike = [option for option in options if plain(option) == plain(answer)]
+    return alike[0] if len(alike) == 1 else None
