@@ -1,10 +1,11 @@
 """The settings of a run. The form, the command line and the REST API are all made from this one model."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from cofire.core.errors import InputError
+from cofire.core.models import MODELS
 
 MOST_CLUSTERS = 250  # a label is stored in one byte
 
@@ -44,6 +45,19 @@ class Settings(BaseModel):
         None, title="Draws", description="Draws to keep per chain. Unset, the run stops when it has converged."
     )
     seed: int = Field(0, ge=0, lt=2**31, title="Seed", description="The same seed gives the same result.")
+
+    @property
+    def scope(self) -> Scope:
+        """`by`, or what it stands for when unset. The paper fits each cell by itself."""
+        offered = MODELS[self.model].scopes
+        return self.by or ("cell" if self.preset == "paper" and "cell" in offered else cast(Scope, offered[0]))
+
+    @model_validator(mode="after")
+    def _check_scope(self) -> Self:
+        offered = [scope for scope in MODELS[self.model].scopes if scope != "linked" or self.preset != "paper"]
+        if self.scope not in offered:
+            raise ValueError(f"with this model and preset the scope must be one of {', '.join(offered)}")
+        return self
 
 
 def parse_settings(values: dict[str, Any]) -> Settings:

@@ -1,0 +1,101 @@
+"""The factor model bound to a recording: its data, its pace and what it reports."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from cofire.core.models.base import Chain, Model, Pace, Parameters
+from cofire.core.models.factor.chains import LinkedChain, OverallChain, PaperChain, search_sweeps
+from cofire.core.models.factor.neuron import GAIN, ODDS, POPULATION, SIGN
+from cofire.core.panels import Panel, contrasts, split_panels
+from cofire.core.prepare import exclusions, order_is_lost, residuals
+from cofire.core.recording import Recording
+from cofire.core.sampler.prior import Prior, mixture_prior, pair_probability
+from cofire.core.settings import Settings
+
+FEWEST_FOR_POPULATION = 10  # among fewer neurons a population factor cannot be told from a cluster
+PAPER_DRAWS = 4000
+
+
+class FactorModel(Model):
+    def __init__(self, recording: Recording, settings: Settings) -> None:
+        super().__init__(recording, settings)
+        self.paper = settings.preset == "paper"
+        self.excluded = exclusions(recording)
+        self.residuals = residuals(recording, not self.paper, settings.covariates)
+        self.panels = split_panels(recording, settings.scope, self.residuals, self.excluded)
+        self.cells = len(recording.conditions) * recording.counts.shape[2]
+        self.linked = settings.scope == "linked" and self.cells > 1
+        self.pair_prior = pair_probability(self._prior(max(len(recording.neuron) - len(self.excluded), 2)))
+        if order_is_lost(recording) and not self.paper:
+            self.notes = (
+                "Trials are sorted by condition. If that is not the order in which they were recorded, slow drift "
+                "is only partly removed; upload them in recording order to remove all of it.",
+            )
+
+    def _population(self, neurons: int) -> bool:
+        return self.settings.population == "on" and not self.paper and neurons >= FEWEST_FOR_POPULATION
+
+    def _prior(self, neurons: int) -> Prior:
+        clusters = None if self.settings.clusters == "auto" else self.settings.clusters
+        return mixture_prior(neurons, clusters, alone=not self.paper, giants=not self._population(neurons))
+
+    def pace(self, panel: Panel) -> Pace:
+        neurons = len(panel.neurons)
+        sweep = neurons * (2.5e-7 + 5e-10 * neurons)
+        if self.paper:
+            return Pace(PaperChain.WARM_UP * sweep, sweep, fixed_draws=PAPER_DRAWS)
+        columns = np.isin(self.recording.condition_index, panel.conditions).sum() * len(panel.bins)
+        sweep = 1.5 * sweep + 2e-10 * neurons * columns
+        warm_up = 1e-3 + search_sweeps(neurons) * sweep + neurons * columns * (2e-8 + 1e-11 * neurons)
+        if not self.linked:
+            return Pace(warm_up, sweep, refit_draws=50)
+        draw = neurons * (3e-9 * columns + self.cells * (1e-7 + 3e-10 * neurons))
+        return Pace(warm_up + LinkedChain.WARM_UP * draw, draw, refit_draws=int(np.clip(0.02 / draw, 8, 40)))
+
+    def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
+        data, bounds = contrasts(self.recording, self.residuals, panel, rng, share, whitened=not self.paper)
+        prior, population = self._prior(len(data)), self._population(len(data))
+        if self.paper:
+            return PaperChain(data, prior)
+        if not self.linked:
+            return OverallChain(data, prior, population)
+        exposure = self.residuals.exposure[panel.neurons].reshape(len(data), -1)
+        return LinkedChain(data, prior, population, bounds, exposure, len(panel.bins))
+
+    @staticmethod
+    def covariance(parameters: Parameters) -> np.ndarray:
+        """The Bayes estimate under Stein's loss: the inverse of the posterior mean precision."""
+        neurons = parameters.labels.shape[1]
+        total = np.zeros((neurons, neurons))
+        for labels, own in zip(
+            *(np.array_split(part, len(part) // 64 + 1) for part in (parameters.labels, parameters.own)), strict=True
+        ):
+            odds, gain, loading = np.where(labels > 0, own[..., ODDS], 0), own[..., GAIN], own[..., POPULATION]
+            diagonal = gain**2 * (1 + odds.astype(float))
+            members = labels[:, None, :] == np.unique(labels)[:, None]
+            rows = members * (own[..., SIGN] * np.sqrt(diagonal * odds))[:, None, :]
+            rows /= np.sqrt(1 + members @ odds[..., None].astype(float))
+            # Woodbury once for the clusters, whose factors do not overlap, and once more for the population.
+            say = diagonal * loading - np.einsum("dk,dkn->dn", np.einsum("dkn,dn->dk", rows, loading), rows)
+            say /= np.sqrt(1 + (say * loading).sum(axis=1, keepdims=True))
+            rows = rows[rows.any(axis=2)]
+            total += np.diag(diagonal.sum(axis=0)) - rows.T @ rows - say.T @ say
+        return np.linalg.inv(total / len(parameters.labels))
+
+    @staticmethod
+    def loadings(parameters: Parameters) -> np.ndarray:
+        odds = parameters.own[..., ODDS]
+        return parameters.own[..., SIGN] * np.sqrt(odds / (1 + odds))
+
+    def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
+        """Each neuron's correlation with the population factor, and the share of all variance that it carries."""
+        if len(self.panels) > 1 or not self._population(len(self.panels[0].neurons)):
+            return {}
+        own = parameters(0).own
+        loading = own[..., POPULATION] / np.hypot(own[..., POPULATION], 1 / own[..., GAIN])
+        leading = np.linalg.svd(loading[:: len(loading) // 64 + 1], full_matrices=False)[2][0]
+        mean = (loading * np.sign(loading @ leading)[:, None]).mean(axis=0)
+        full = np.full(len(cluster), np.nan)
+        full[self.panels[0].neurons] = mean if mean.sum() >= 0 else -mean
+        return {"population_loading": full, "population_share": np.mean(mean**2)}

@@ -1,0 +1,103 @@
+"""One neuron given the other members of its cluster: the density, the priors and the updates of its parameters.
+
+With x the neuron's n contrasts times its gain (1 / scale), x = rho gamma + sqrt(1 - rho^2) e. The cluster's factor
+gamma is integrated out. The loading is held as the odds w = rho^2 / (1 - rho^2) and a sign. Over the other members,
+
+    P = 1 + sum w        m = (1 / P) sum x sign sqrt(w (1 + w))        x ~ N(rho m, (1 - rho^2 (1 - 1 / P)) I)
+"""
+
+import math
+
+import numpy as np
+
+from cofire.core.jit import inline, step
+from cofire.core.sampler.arithmetic import accept, exp, log
+
+ODDS, SIGN, GAIN, POPULATION, OFFSET = range(5)  # columns of `own`
+ALPHA, BETA, NEGATIVE, POPULATION_MEAN, POPULATION_VARIANCE = range(5)  # places in `shared`
+
+GAIN_SHAPE, GAIN_RATE = 1.0, 0.5  # gain^2 ~ Gamma: vague, for standardised data
+MOST_ODDS = 1e3  # two copies of one neuron would otherwise drive the noise to 0
+NEGATIVE_PRIOR = (1.0, 3.0)  # Beta prior on the share of negative loadings
+# rho^2 ~ Beta(alpha, beta), learned within these bounds. Loadings near 0 would let pure noise join any cluster.
+ALPHA_RANGE = (1.5, 8.0)
+MEAN_RANGE = (0.03, 0.8)
+
+
+@inline
+def predictive(odds: float, precision: float, n: float, xx: float, xm: float, mm: float) -> tuple[float, float]:
+    """The log density of x against being alone is even + sign * odd; returns (even, odd)."""
+    rho2 = odds / (1 + odds)
+    variance = 1 - rho2 * (1 - 1 / precision)
+    return 0.5 * (xx - (xx + rho2 * mm) / variance - n * log(variance)), math.sqrt(rho2) * xm / variance
+
+
+@inline
+def weight(odds: float) -> float:
+    """rho / (1 - rho^2): how much a member counts in its cluster's sum."""
+    return math.sqrt(odds * (1 + odds))
+
+
+@inline
+def log_prior_odds(odds: float, alpha: float, beta: float) -> float:
+    """Density of log odds, without its constant."""
+    density = alpha * log(odds) - (alpha + beta) * log(1 + odds)
+    return density if odds < MOST_ODDS else -np.inf
+
+
+@inline
+def odds_spread(alpha: float, signal: float) -> float:
+    """About the posterior standard deviation of log odds, where `signal` is the squared z-score of the loading."""
+    return 1 / math.sqrt(0.6 * alpha + 0.25 * signal)
+
+
+@inline
+def draw_gain(gain: float, n: float, curvature: float, slope: float, rng: np.random.Generator) -> float:
+    """Update the gain u, whose likelihood is u^n exp(slope u - curvature u^2 / 2).
+
+    The proposal replaces log u by its tangent at the mode. That bounds the target, so no start can stick.
+    """
+    power, curvature = n + 2 * GAIN_SHAPE - 1, curvature + 2 * GAIN_RATE
+    mode = (slope + math.sqrt(slope * slope + 4 * curvature * power)) / (2 * curvature)
+    proposal = mode + rng.standard_normal() / math.sqrt(curvature)
+    if proposal > 0 and accept(power * (log(proposal / gain) - (proposal - gain) / mode), rng):
+        return proposal
+    return gain
+
+
+@step
+def log_beta(alpha: float, beta: float) -> float:
+    return math.lgamma(alpha) + math.lgamma(beta) - math.lgamma(alpha + beta)
+
+
+@step
+def learn_loadings(own: np.ndarray, shared: np.ndarray, rng: np.random.Generator) -> None:
+    """Update the prior of the loadings' sizes and signs from all neurons' loadings.
+
+    Log alpha and the logit of the mean of rho^2 are uniform within their bounds.
+    """
+    neurons = len(own)
+    negatives, log_shares, log_rests = 0, 0.0, 0.0
+    for neuron in range(neurons):
+        negatives += own[neuron, SIGN] < 0
+        log_shares += log(own[neuron, ODDS] / (1 + own[neuron, ODDS]))
+        log_rests -= log(1 + own[neuron, ODDS])
+    shared[NEGATIVE] = rng.beta(NEGATIVE_PRIOR[0] + negatives, NEGATIVE_PRIOR[1] + neurons - negatives)
+    for _ in range(4):
+        alpha, beta = shared[ALPHA], shared[BETA]
+        common = exp(2 * rng.standard_normal() / math.sqrt(neurons))
+        new_alpha, new_beta = alpha * common, beta * common * exp(rng.standard_normal() / math.sqrt(neurons))
+        mean = new_alpha / (new_alpha + new_beta)
+        if ALPHA_RANGE[0] < new_alpha < ALPHA_RANGE[1] and MEAN_RANGE[0] < mean < MEAN_RANGE[1]:
+            change = (new_alpha - alpha) * log_shares + (new_beta - beta) * log_rests
+            if accept(change - neurons * (log_beta(new_alpha, new_beta) - log_beta(alpha, beta)), rng):
+                shared[ALPHA], shared[BETA] = new_alpha, new_beta
+
+
+@step
+def log_loading_volume(own: np.ndarray, shared: np.ndarray, neuron: int, signal: float) -> float:
+    """Log prior of a member's loading, plus the entropy of its posterior."""
+    alpha, beta = shared[ALPHA], shared[BETA]
+    sign = shared[NEGATIVE] if own[neuron, SIGN] < 0 else 1 - shared[NEGATIVE]
+    width = odds_spread(alpha, signal) * math.sqrt(2 * math.pi * math.e)
+    return log_prior_odds(own[neuron, ODDS], alpha, beta) + log(sign * width)

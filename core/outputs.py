@@ -1,0 +1,113 @@
+"""The files that a fit leaves: membership.csv, summary.json and result.npz."""
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cofire.core.posterior.coclustering import CALLED
+from cofire.core.posterior.diagnostics import effective_size, r_hat
+from cofire.core.result import Result
+from cofire.core.sampler.sweeps import QUANTITIES
+
+MOST_CELL_ENTRIES = 100_000_000
+
+Table = dict[str, list[Any]]  # columns of plain Python values, None where there is none
+
+
+def membership_table(result: Result, metadata: dict[str, np.ndarray] | None = None) -> Table:
+    """One row per neuron, in input order."""
+    others = result.membership[:, :-1].copy()
+    others[np.arange(len(others)), np.maximum(result.cluster, 0)] = 0
+    runner_up = np.nan_to_num(others).max(axis=1) >= 0.01
+    table = {
+        "neuron": result.neuron.tolist(),
+        "cluster": result.cluster.tolist(),
+        "probability": _rounded(result.probability),
+        "loading": _rounded(result.loading),
+        "next_cluster": [int(k) if any_ else None for k, any_ in zip(others.argmax(axis=1), runner_up, strict=True)],
+        "next_probability": _rounded(np.where(runner_up, others.max(axis=1), np.nan)),
+    }
+    if "population_loading" in result.extras:
+        table["population_loading"] = _rounded(result.extras["population_loading"])
+    table["excluded"] = [result.excluded.get(neuron) for neuron in table["neuron"]]
+    for name, column in (metadata or {}).items():
+        table[f"{name} (metadata)" if name in table else name] = [v if v == v else None for v in column.tolist()]
+    return table
+
+
+def to_csv(table: Table) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def inert(value: Any) -> Any:
+        return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+    text = io.StringIO()
+    csv.writer(text).writerows(map(inert, row) for row in [table, *zip(*table.values(), strict=True)])
+    return text.getvalue()
+
+
+def summary(result: Result) -> dict[str, Any]:
+    trace = result.trace.mean(axis=2)
+    return {
+        "version": version("cofire"),
+        "settings": result.settings.model_dump() | {"by": result.settings.scope},
+        "simulated": result.simulated,
+        "converged": result.converged,
+        "verdict": result.verdict.status,
+        "message": result.verdict.message,
+        "draws_per_chain": result.verdict.draws,
+        "pair_error": result.verdict.error,
+        "diagnostics": {
+            name: {"r_hat": r_hat(trace[..., column]), "effective_size": effective_size(trace[..., column])}
+            for column, name in enumerate(QUANTITIES)
+        },
+        "neurons": len(result.neuron),
+        "clusters": max(int(result.cluster.max()), 0),
+        "alone": int(np.sum(result.cluster == 0)),
+        "pairs_called": int(np.triu(result.coclustering > CALLED, 1).sum()),
+        "pair_prior": result.pair_prior,
+        "excluded": [{"neuron": neuron, "reason": reason} for neuron, reason in result.excluded.items()],
+        "notes": list(result.notes),
+    } | {name: value.item() for name, value in result.extras.items() if value.ndim == 0}
+
+
+def result_arrays(result: Result, cells: Sequence[tuple[int, int]] = ()) -> dict[str, np.ndarray]:
+    """The keys of result.npz.
+
+    Args:
+        cells: grid positions whose matrices to give, as `cell_coclustering_<c>_<b>`, when all would be too large.
+    """
+    names = ("neuron", "condition", "coclustering", "cluster", "correlation", "chain_coclustering")
+    arrays = {name: getattr(result, name) for name in (*names, "probability", "membership", "loading")}
+    if result.settings.scope != "overall":
+        arrays["cell_cluster"] = result.cell_cluster
+        matrices = {"cell_coclustering": result.cell_coclustering}
+        if result.settings.scope != "linked":
+            matrices["cell_correlation"] = result.cell_correlation
+        for name, matrix in matrices.items():
+            if result.cell_cluster.size * len(result.neuron) <= MOST_CELL_ENTRIES:
+                arrays[name] = np.empty((*result.grid, *result.coclustering.shape), np.float32)
+                for cell in np.ndindex(result.grid):
+                    arrays[name][cell] = matrix(*cell)
+            else:
+                arrays |= {f"{name}_{c}_{b}": matrix(c, b) for c, b in cells}
+    return arrays | result.extras
+
+
+def write_outputs(
+    result: Result, folder: Path, metadata: dict[str, np.ndarray] | None = None, cells: Sequence[tuple[int, int]] = ()
+) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "membership.csv").write_text(to_csv(membership_table(result, metadata)), "utf-8", newline="")
+    (folder / "summary.json").write_text(json.dumps(summary(result), indent=2, ensure_ascii=False) + "\n", "utf-8")
+    np.savez(folder / "result.npz", allow_pickle=False, **result_arrays(result, cells))
+
+
+def _rounded(values: np.ndarray) -> list[float | None]:
+    return [None if np.isnan(value) else round(value, 3) for value in values.tolist()]

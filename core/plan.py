@@ -1,0 +1,148 @@
+"""A run as units of work, and how one unit advances by one slice.
+
+A unit is one chain on a group of panels. Its slice 0 is the warm-up; each later slice adds `slice_draws` draws. What
+a slice holds depends only on the recording, the settings and its number: not on timing, on the number of workers or
+on `settings.draws`. So a run can be resumed, shared out or extended, and gives the same draws.
+"""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from cofire.core.errors import InputError
+from cofire.core.models import MODELS, model_class
+from cofire.core.models.base import Batch, Model
+from cofire.core.recording import Recording
+from cofire.core.settings import Settings
+
+SLICE_SECONDS = 0.25
+
+Arrays = dict[str, np.ndarray]  # plain arrays that `np.savez` stores without pickle
+
+
+class Unit(NamedTuple):
+    chain: int
+    panels: tuple[int, ...]
+
+
+class Slice(NamedTuple):
+    draws: Arrays  # to keep; `draws.assemble` reads them
+    checkpoint: Arrays  # to pass to the unit's next slice
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    model: Model
+    units: list[Unit]
+    slice_draws: int
+    refit_draws: int  # 0 if a chain is one unbroken run
+    thin: int  # parameters are kept from every `thin`-th draw
+    fixed_draws: int | None  # per chain, if the run does not stop by itself
+    warm_up_seconds: float  # estimates for one core, per chain
+    draw_seconds: float
+
+    @property
+    def recording(self) -> Recording:
+        return self.model.recording
+
+    @property
+    def settings(self) -> Settings:
+        return self.model.settings
+
+    def slices(self, draws: int) -> int:
+        """How many slices each unit needs for so many draws per chain."""
+        return 1 + ceil(draws / self.slice_draws)
+
+    def seconds(self, draws: int) -> float:
+        """About how long so many draws per chain take on one core."""
+        return self.settings.chains * (self.warm_up_seconds + draws * self.draw_seconds)
+
+
+def make_plan(recording: Recording, settings: Settings) -> Plan:
+    """Prepare the data and cut the work. Raises InputError if the recording cannot be fitted this way."""
+    if recording.is_profiles and not MODELS[settings.model].profiles:
+        raise InputError(
+            f"The {settings.model} model compares repeated trials, and this recording has one. "
+            "Upload the single trials, or cluster the profiles by shape with the profile model."
+        )
+    model = model_class(settings.model)(recording, settings)
+    fitted = [index for index, panel in enumerate(model.panels) if len(panel.neurons) >= 2]
+    if not fitted:
+        reasons = "; ".join(f"{recording.neuron[i]}: {why}" for i, why in list(model.excluded.items())[:5])
+        raise InputError(
+            f"Fewer than two neurons can be analysed with scope {settings.scope} ({reasons or 'too few trials'}). "
+            "Use wider bins, more trials, or a scope that pools cells."
+        )
+    paces = [model.pace(model.panels[index]) for index in fitted]
+    refit = min(pace.refit_draws for pace in paces)
+    warm_up = sum(pace.warm_up_seconds for pace in paces)
+    draw = sum(pace.draw_seconds for pace in paces) + (warm_up / refit if refit else 0)
+
+    block = refit or 250  # a slice holds whole blocks of draws
+    groups = np.array_split(fitted, min(len(fitted), ceil(max(warm_up, block * draw) / (2 * SLICE_SECONDS))))
+    blocks = int(np.clip(SLICE_SECONDS * len(groups) / (block * draw), 1, 4))
+    return Plan(
+        model,
+        [Unit(chain, tuple(group.tolist())) for group in groups for chain in range(settings.chains)],
+        slice_draws=blocks * block,
+        refit_draws=refit,
+        thin=max(d for d in (1, 2, 5, 10, 25, 50) if block % d == 0 and d <= max(block / 4, 2) * len(fitted) ** 0.5),
+        fixed_draws=settings.draws or paces[0].fixed_draws,
+        warm_up_seconds=warm_up,
+        draw_seconds=draw,
+    )
+
+
+def advance(plan: Plan, unit: int, number: int, checkpoint: Arrays) -> Slice:
+    """Compute slice `number` of a unit from the checkpoint that the slice before it left ({} for slice 0)."""
+    chain, panels = plan.units[unit]
+    kept: list[Arrays] = []
+    carried: Arrays = {}
+    for panel in panels:
+        rng = np.random.default_rng([plan.settings.seed, panel, chain + 1, number])
+        saved = {key.partition("/")[2]: value for key, value in checkpoint.items() if key.startswith(f"{panel}/")}
+        draws, state = _advance_panel(plan, panel, saved, rng)
+        kept.append(draws)
+        carried |= {f"{panel}/{name}": value for name, value in state.items()}
+    return Slice({name: np.stack([draws[name] for draws in kept], axis=1) for name in kept[0]}, carried)
+
+
+def trial_share(misfit: float) -> float:
+    """The share of trials for a refit: nearly all if the model explains the data, and half if it clearly does not."""
+    return float(np.clip(0.9 - 2 * (misfit - 0.05), 0.5, 0.9))
+
+
+def _advance_panel(plan: Plan, index: int, saved: Arrays, rng: np.random.Generator) -> tuple[Arrays, Arrays]:
+    model, panel = plan.model, plan.model.panels[index]
+    if saved and plan.refit_draws:
+        batches = []
+        for _ in range(plan.slice_draws // plan.refit_draws):
+            refit = model.chain(panel, float(saved["share"]), rng)
+            refit.warm_up(rng)
+            batches.append(refit.sample(plan.refit_draws, plan.thin, rng))
+        return _spread(plan, index, batches), saved
+
+    # All chains and slices must see the same data, noise for missing entries included.
+    chain = model.chain(panel, 1.0, np.random.default_rng([plan.settings.seed, index]))
+    if not saved:
+        trace = chain.warm_up(rng).astype(np.float32)
+        return {"trace": trace}, {"share": np.array(trial_share(chain.misfit()))} if plan.refit_draws else chain.state()
+    for name, array in chain.state().items():
+        array[...] = saved[name]
+    return _spread(plan, index, [chain.sample(plan.slice_draws, plan.thin, rng)]), chain.state()
+
+
+def _spread(plan: Plan, index: int, batches: list[Batch]) -> Arrays:
+    """Join batches, and give the neurons that the panel leaves out their places back, as zeros."""
+    arrays = {}
+    for name, axis in {"trace": None, "labels": 1, "own": 1, "shared": None, "cell_labels": 2}.items():
+        if getattr(batches[0], name) is not None:
+            array = np.concatenate([getattr(batch, name) for batch in batches])
+            arrays[name] = array.astype(np.uint8 if name.endswith("labels") else np.float32)
+            if axis:
+                shape = (*array.shape[:axis], len(plan.recording.neuron), *array.shape[axis + 1 :])
+                arrays[name] = np.zeros(shape, arrays[name].dtype)
+                arrays[name][(slice(None),) * axis + (plan.model.panels[index].neurons,)] = array
+    return arrays

@@ -1,0 +1,184 @@
+"""From counts to residuals: what is left of a recording once everything private to a neuron is taken out."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.fft import dct, idct
+from scipy.special import ndtri
+
+from cofire.core.errors import InputError
+from cofire.core.recording import Recording
+
+FEWEST_ACTIVE_TRIALS = 5
+FEWEST_CONTRASTS = 3
+_DRIFT_RATIOS = np.r_[0, np.geomspace(1e-4, 3, 24)]  # random-walk variance per trial, over white variance
+
+
+class Residuals(NamedTuple):
+    """Per neuron, trial and bin. Values are 0 where nothing was observed."""
+
+    values: np.ndarray  # float32; variance near 1 when whitened, and less for a neuron that seldom fires
+    observed: np.ndarray
+    active: np.ndarray  # where a value differs from the neuron's lowest: for counts, where it spiked
+    exposure: np.ndarray  # neuron x condition x bin: the relative size that a shared signal would have; mean square 1
+    covariates: np.ndarray  # trial x q: orthonormal directions that were regressed out
+
+
+def exclusions(recording: Recording) -> dict[int, str]:
+    """The neurons that cannot be analysed, by position, with the reason."""
+    observed = _observed(recording)
+    lowest = np.where(observed, recording.counts, np.inf).min(axis=(1, 2))
+    active = (observed & (recording.counts > lowest[:, None, None])).any(axis=2).sum(axis=1)
+    varies = np.abs(_centre(np.nan_to_num(recording.counts), observed, recording.condition_index)).max(axis=(1, 2))
+    size = np.abs(np.nan_to_num(recording.counts)).max(axis=(1, 2))
+    fewest = fewest_active(recording.counts.shape[1])
+    reasons = {}
+    for neuron in range(len(active)):
+        if not observed[neuron].any():
+            reasons[neuron] = "never observed twice in one condition"
+        elif active[neuron] == 0:
+            reasons[neuron] = "silent" if lowest[neuron] == 0 else "constant"
+        elif varies[neuron] <= 1e-12 * size[neuron]:
+            reasons[neuron] = "the same in every trial of a condition"
+        elif active[neuron] < fewest:
+            reasons[neuron] = f"active in only {active[neuron]} of the trials; {fewest} are needed"
+    return reasons
+
+
+def fewest_active(trials: int | np.ndarray) -> int | np.ndarray:
+    """In how many of so many trials a neuron must be active for its residuals to mean something."""
+    return np.minimum(FEWEST_ACTIVE_TRIALS, np.maximum(trials // 2, 2))
+
+
+def order_is_lost(recording: Recording) -> bool:
+    """Whether trials come sorted by condition, so that slow drift can be removed only within each."""
+    return 0 < int(np.count_nonzero(np.diff(recording.condition_index))) < len(recording.conditions)
+
+
+def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, ...] = ()) -> Residuals:
+    """Square roots of counts less each cell's mean and the covariates' effect.
+
+    `whiten` also takes normal scores, which tame artefact trials, and removes each neuron's slow drift and the
+    dependence between its bins.
+    """
+    observed, condition = _observed(recording), recording.condition_index
+    design = _design(recording, covariates)
+    raw = np.where(observed, recording.counts, 0.0)
+    counts = _as_counts(raw)
+    values = _centre(raw if counts is None else np.sqrt(counts), observed, condition)
+    if whiten:
+        values = _centre(_normal_scores(_regress(values, observed, design, condition), observed), observed, condition)
+    values = _regress(values, observed, design, condition)
+    if whiten:
+        values = _whiten(values) * observed
+
+    size = _cell_means(observed if counts is None else counts, np.ones_like(observed), condition)
+    size = size * _cell_means(observed, np.ones_like(observed), condition)
+    mean_size = np.average(size, axis=1, weights=np.bincount(condition)).mean(axis=1)
+    exposure = np.sqrt(size / np.maximum(mean_size, 1e-300)[:, None, None])
+    active = observed & (raw > np.where(observed, raw, np.inf).min(axis=(1, 2), keepdims=True))
+    # Scaled before the cast, so that units as small as amperes survive single precision.
+    values /= 1.0 if whiten else np.maximum(np.abs(values).max(axis=(1, 2), keepdims=True), 1e-300)
+    return Residuals(values.astype(np.float32), observed, active, exposure, design)
+
+
+def _observed(recording: Recording) -> np.ndarray:
+    """Observed entries, less those that are the only one in their cell and so say nothing about variability."""
+    present = ~np.isnan(recording.counts)
+    return present & (_cell_sums(present, recording.condition_index) >= 2)[:, recording.condition_index]
+
+
+def _as_counts(values: np.ndarray) -> np.ndarray | None:
+    """The values as whole numbers, if they are counts or counts in another unit, such as rates."""
+    if values.min() < 0 or not values.any():
+        return None
+    for unit in (values[values > 0].min(), 1.0):
+        counts = np.rint(values / unit)
+        if np.abs(values / unit - counts).max() < 1e-3 and counts.any():
+            return counts
+    return None
+
+
+def _cell_sums(values: np.ndarray, condition: np.ndarray) -> np.ndarray:
+    order = np.argsort(condition, kind="stable")
+    starts = np.searchsorted(condition[order], np.arange(condition.max() + 1))
+    return np.add.reduceat(values[:, order], starts, axis=1, dtype=float)
+
+
+def _cell_means(values: np.ndarray, observed: np.ndarray, condition: np.ndarray) -> np.ndarray:
+    return _cell_sums(values * observed, condition) / np.maximum(_cell_sums(observed, condition), 1)
+
+
+def _centre(values: np.ndarray, observed: np.ndarray, condition: np.ndarray) -> np.ndarray:
+    return (values - _cell_means(values, observed, condition)[:, condition]) * observed
+
+
+def _design(recording: Recording, names: tuple[str, ...]) -> np.ndarray:
+    """An orthonormal basis of the covariates' variation within conditions. A missing value counts as typical."""
+    trials = recording.counts.shape[1]
+    for name in names:
+        if name not in recording.covariates:
+            offered = ", ".join(recording.covariates) or "none"
+            raise InputError(f"The recording has no covariate named {name!r}. It has: {offered}.")
+    table = np.array([recording.covariates[name] for name in names], float).reshape(-1, trials, 1)
+    centred = _centre(np.nan_to_num(table), np.isfinite(table), recording.condition_index)[:, :, 0].T
+    sizes = np.abs(np.nan_to_num(table)).max(axis=(1, 2), initial=1e-300)
+    basis, strength, _ = np.linalg.svd(centred / sizes, full_matrices=False)
+    design = basis[:, strength > 1e-10]
+    contrasts = trials - len(recording.conditions) - design.shape[1]
+    if contrasts < FEWEST_CONTRASTS:
+        raise InputError(
+            f"{trials} trials in {len(recording.conditions)} conditions, with {design.shape[1]} covariates, leave "
+            f"{max(contrasts, 0)} comparisons between repeats; at least {FEWEST_CONTRASTS} are needed. "
+            "Check that the condition column repeats, or merge conditions."
+        )
+    return design
+
+
+def _regress(values: np.ndarray, observed: np.ndarray, design: np.ndarray, condition: np.ndarray) -> np.ndarray:
+    """Least squares per neuron and bin, on the trials in which it was observed."""
+    done: list[np.ndarray] = []
+    for column in design.T:
+        direction = _centre(np.broadcast_to(column[:, None], values.shape), observed, condition)
+        for earlier in done:
+            direction -= earlier * (earlier * direction).sum(axis=1, keepdims=True)
+        direction /= np.maximum(np.linalg.norm(direction, axis=1, keepdims=True), 1e-6)
+        values = values - direction * (direction * values).sum(axis=1, keepdims=True)
+        done.append(direction)
+    return values
+
+
+def _normal_scores(values: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """Mid-ranks over trials, mapped to normal quantiles. Rounding keeps ties tied whatever the unit."""
+    size = np.maximum(np.abs(values).max(axis=1, keepdims=True), 1e-300)
+    keys = np.where(observed, np.round(values / size, 9), np.inf)
+    order = np.argsort(keys, axis=1)
+    ordered = np.take_along_axis(keys, order, axis=1)
+    place = np.arange(keys.shape[1])[:, None]
+    opens = np.ones(keys.shape, bool)
+    opens[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    first = np.maximum.accumulate(np.where(opens, place, 0), axis=1)
+    last = np.minimum.accumulate(np.where(np.roll(opens, -1, axis=1), place, len(place))[:, ::-1], axis=1)[:, ::-1]
+    ranks = np.empty(keys.shape)
+    np.put_along_axis(ranks, order, (first + last + 1) / 2, axis=1)
+    return ndtri(np.where(observed, ranks / np.maximum(observed.sum(axis=1, keepdims=True), 1), 0.5))
+
+
+def _whiten(values: np.ndarray) -> np.ndarray:
+    """Flatten each neuron's spectrum over bins and, in its trial totals, over trials. Its variance is kept."""
+    components = dct(values, axis=2, norm="ortho")
+    components[:, :, 0] = _remove_drift(components[:, :, 0])
+    variance = (components**2).mean(axis=1, keepdims=True)
+    components /= np.sqrt(np.maximum(variance, 0.01 * variance.mean(axis=2, keepdims=True) + 1e-300))
+    before, after = ((part**2).mean(axis=(1, 2), keepdims=True) for part in (values, components))
+    return idct(components, axis=2, norm="ortho") * np.sqrt(before / np.maximum(after, 1e-300))
+
+
+def _remove_drift(totals: np.ndarray) -> np.ndarray:
+    """A random walk plus white noise is diagonal in the DCT over trials: fit their ratio and divide it out."""
+    trials = totals.shape[1]
+    waves = dct(totals, axis=1, norm="ortho")
+    spectra = 1 + _DRIFT_RATIOS[:, None] / (4 * np.sin(np.pi * np.arange(1, trials) / (2 * trials)) ** 2)
+    deviance = (trials - 1) * np.log(waves[:, 1:] ** 2 @ (1 / spectra).T + 1e-300) + np.log(spectra).sum(axis=1)
+    waves[:, 1:] /= np.sqrt(spectra[deviance.argmin(axis=1)])
+    return idct(waves, axis=1, norm="ortho")

@@ -1,0 +1,35 @@
+"""Single-neuron Gibbs updates of the labels (Neal 2000, algorithm 3)."""
+
+import numpy as np
+
+from cofire.core.jit import step
+from cofire.core.sampler.arithmetic import exponentiate, log, pick
+from cofire.core.sampler.contract import Likelihood, adapt, attach, detach, settle, weigh
+from cofire.core.sampler.partition import CLUSTERS, Partition, drop, lift, log_prior_with
+
+
+@step
+def reassign(model: Likelihood, partition: Partition, neuron: int, adapting: bool, rng: np.random.Generator) -> float:
+    """Draw one neuron's slot given all others, and return the surprise of the draw in nats.
+
+    The update is reversible unless `adapting` also updates the neuron's own parameters.
+    """
+    slots, log_weights, weights = partition.slots, partition.log_weights, partition.weights
+    old = lift(partition, neuron)
+    detach(model, neuron, old)
+    count = partition.tally[CLUSTERS] + 2  # alone, each cluster, a new cluster
+    origin = 0
+    while slots[origin] != old:
+        origin += 1
+    weigh(model, neuron, slots, count, origin, log_weights)
+    for j in range(count):
+        log_weights[j] += log_prior_with(partition, slots[j])
+    peak, total = exponentiate(log_weights, count, weights)
+    option = pick(weights, count, total * rng.random())
+    new = slots[option]
+    settle(model, neuron, option, rng)
+    if adapting:
+        adapt(model, neuron, new, rng)
+    attach(model, neuron, new)
+    drop(partition, neuron, new)
+    return peak + log(total) - log_weights[option]
