@@ -1,44 +1,35 @@
 """Hand a file to the reader of its format."""
 
-import numpy as np
+from importlib import import_module
 
-from cofire.core.readers import native
+from cofire.core.readers.kinds import KINDS, kind_of
 from cofire.core.readers.source import Source
 from cofire.core.recording import Recording
 
+# Each module has `read(source)`, and is imported only when its format turns up.
+_READERS = {
+    "text": "tables.layouts",
+    "workbook": "tables.layouts",
+    "parquet": "tables.layouts",
+    "npy": "arrays.npz",
+    "npz": "arrays.npz",
+    "mat5": "arrays.matlab",
+    "mat73": "arrays.matlab",
+    "hdf5": "arrays.hdf5",
+    "phy": "spikes.phy",
+}
+
 
 def read_source(source: Source) -> Recording:
-    if not source.path.is_file():
-        raise source.error("there is no such file.")
+    source.progress(0, "Opening the file")
+    kind = kind_of(source.path)
+    source.report.format = KINDS[kind][0]
     try:
-        return _read_npz(source) if source.path.suffix.lower() == ".npz" else _read_table(source)
-    except (ValueError, KeyError, OSError, EOFError) as error:
-        raise source.error(f"{error}") from error
-
-
-def _read_npz(source: Source) -> Recording:
-    source.report.format = "NPZ"
-    with np.load(source.path, allow_pickle=False) as file:
-        if native.MARK in file:
-            return native.load(source.path)
-        return Recording(
-            counts=file["counts"],
-            **{name: file[name] for name in ("condition", "neuron") if name in file},
-            bin_seconds=float(file["bin_seconds"]) if "bin_seconds" in file else None,
-            metadata={name: file[name] for name in native.PLAIN_METADATA if name in file},
-        )
-
-
-def _read_table(source: Source) -> Recording:
-    import pandas as pd
-
-    source.report.format = "Text table"
-    table = pd.read_csv(source.path, dtype={"neuron": str}).rename(columns={"direction": "condition"})
-    if "trial" not in table:
-        values = table.iloc[:, 1:]
-        return Recording(values.to_numpy(float)[:, None], neuron=table.iloc[:, 0], times=values.columns.astype(float))
-    neuron, ids = pd.factorize(table["neuron"])
-    trial, bin_ = (pd.factorize(table[name], sort=True)[0] for name in ("trial", "bin"))
-    counts = np.full((len(ids), trial.max() + 1, bin_.max() + 1), np.nan)
-    counts[neuron, trial, bin_] = table["count"]
-    return Recording(counts, table.groupby("trial")["condition"].first().to_numpy(), ids.to_numpy())
+        recording = import_module(f"{__package__}.{_READERS[kind]}").read(source)
+    except MemoryError:
+        raise source.error("there is not enough memory to read this. Use wider bins, or keep a part of it.") from None
+    used = {"version", *(choice.field for choice in source.report.choices)}
+    if unused := [name for name in source.mapping.answers() if name not in used]:
+        source.note(f"Not used, since they do not bear on this file: {', '.join(unused)}.")
+    source.progress(1, "Read")
+    return recording

@@ -9,7 +9,7 @@ from cofire.core.errors import InputError
 
 NONE = "none"  # in place of a column or variable: the file has no such thing
 
-Layout = Literal["long", "neuron-columns", "bin-columns", "profiles", "spikes"]
+Layout = Literal["long", "neuron-columns", "bin-columns", "trial-columns", "profiles", "spikes", "matrix"]
 TimeUnit = Literal["s", "ms", "us", "samples"]
 
 
@@ -18,7 +18,7 @@ def _split(value: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
-Axes = Annotated[tuple[Literal["neuron", "trial", "bin"], ...], BeforeValidator(_split)]
+Axes = Annotated[tuple[Literal["neuron", "trial", "bin", "condition"], ...], BeforeValidator(_split)]
 Window = Annotated[tuple[float, float], BeforeValidator(_split)]
 Positive = Annotated[float, Field(gt=0)]
 Count = Annotated[int, Field(ge=1)]
@@ -41,6 +41,13 @@ class Mapping(BaseModel):
     version: Literal[1] = 1
 
     sheet: str | None = _unset("Sheet", "The sheet of a workbook that holds the activity.")
+    events_sheet: str | None = _unset("Sheet of events", "The sheet of a workbook that lists the trials.")
+    metadata_sheet: str | None = _unset("Sheet of metadata", "The sheet of a workbook that lists the neurons.")
+    folder: str | None = _unset("Folder", "The sorter's folder, where there are several.")
+    intervals: str | None = _unset("Trials table", "The table of an NWB file that lists the trials.")
+    letter_case: Literal["same", "different"] | None = _unset(
+        "Letter case", "Whether labels that differ only in letter case are the same."
+    )
     decimal: Literal["point", "comma"] | None = _unset("Decimal mark", "Whether one and a half is 1.5 or 1,5.")
     layout: Layout | None = _unset("Layout", "What a row of the table holds.")
     variable: str | None = _unset("Variable", "The array that holds the activity.")
@@ -50,6 +57,9 @@ class Mapping(BaseModel):
     bin: str | None = _unset("Bin", "The column or variable that numbers or times the bins.")
     value: str | None = _unset("Values", "The column of counts, of other values, or of spike times.")
     condition: str | None = _unset("Condition", "The column or variable with each trial's direction or stimulus.")
+    unlabelled: Literal["drop", "keep"] | None = _unset(
+        "Trials without a condition", "drop leaves them out; keep makes them a condition of their own."
+    )
     id_columns: Names | None = _unset("Identifying columns", "The columns that together name a profile.")
     other_columns: Names | None = _unset("Other columns", "Columns of a wide table that are not activity.")
     absent: Literal["zero", "missing"] | None = _unset("Absent rows", "What a row that a long table lacks stands for.")
@@ -57,7 +67,7 @@ class Mapping(BaseModel):
         "Unequal trials", "crop cuts every trial to the shortest; pad marks the end of shorter trials as missing."
     )
 
-    units: Literal["good", "good+mua", "all"] | None = _unset("Units", "Which of the sorter's units to take.")
+    units: Literal["good", "not-noise", "all"] | None = _unset("Units", "Which of the sorter's units to take.")
     time_unit: TimeUnit | None = _unset("Unit of spike times", "Seconds, milliseconds, microseconds or samples.")
     event_unit: TimeUnit | None = _unset("Unit of event times", "Seconds, milliseconds, microseconds or samples.")
     sample_rate: Positive | None = _unset("Sample rate (Hz)", "Samples per second, for times given in samples.")
@@ -74,8 +84,8 @@ class Mapping(BaseModel):
     keep_neurons: Names | None = _unset("Keep neurons", "IDs, ranges of IDs such as 1-40, or tests such as area=M1.")
     drop_neurons: Names | None = _unset("Leave out neurons", "IDs, ranges of IDs, or tests such as area=M1.")
     keep_conditions: Names | None = _unset("Keep conditions", "The conditions to keep.")
-    keep_trials: Names | None = _unset("Keep trials", "Places in the file counted from 1, such as 1-100,120.")
-    drop_trials: Names | None = _unset("Leave out trials", "Places in the file counted from 1.")
+    keep_trials: Names | None = _unset("Keep trials", "Places from 1, such as 1-100, or tests such as outcome=hit.")
+    drop_trials: Names | None = _unset("Leave out trials", "Places from 1, or tests such as outcome=miss.")
     keep_bins: Names | None = _unset("Keep bins", "Places counted from 1, such as 3-10.")
     merge: Count | None = _unset("Merge bins", "Join this many neighbouring bins into one.")
 

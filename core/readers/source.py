@@ -1,26 +1,17 @@
 """What every reader is handed: the files, the user's answers, and the means to ask for more."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from cofire.core.errors import InputError
 from cofire.core.readers.mapping import Mapping
+from cofire.core.readers.names import plain
 from cofire.core.readers.report import Choice, NeedsAnswer, Report
 
 Progress = Callable[[float, str], None]  # the share done, from 0 to 1, and what is being done
-
-
-def plain(name: str) -> str:
-    """A name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
-
-
-def listed(items: Iterable[Any], most: int = 8) -> str:
-    names = [str(item) for item in items]
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 @dataclass
@@ -47,7 +38,7 @@ class Source:
         described = options if isinstance(options, dict) else dict.fromkeys(options, "")
         given = self.mapping.answers().get(name)
         choice = Choice(field=name, options=described, question=question, suggestion=suggestion)
-        self.report.choices = [*(c for c in self.report.choices if c.field != name), choice]
+        self.report.choices = list(({c.field: c for c in self.report.choices} | {name: choice}).values())
         if given is None:
             choice.value, choice.origin = guess, "open" if question and guess is None else "guessed"
             return guess
@@ -61,9 +52,16 @@ class Source:
         choice.value, choice.origin = found if isinstance(given, list) else found[0], "given"
         return choice.value
 
-    def need(self, name: str, question: str, options: dict[str, str] | Iterable[str] = (), guess: Any = None) -> Any:
+    def need(
+        self,
+        name: str,
+        question: str,
+        options: dict[str, str] | Iterable[str] = (),
+        guess: Any = None,
+        suggestion: Any = None,
+    ) -> Any:
         """An answer without which the reader cannot go on."""
-        answer = self.choose(name, question, options, guess)
+        answer = self.choose(name, question, options, guess, suggestion)
         self.settle()
         return answer
 
@@ -78,10 +76,25 @@ class Source:
             raise NeedsAnswer(self.report.questions)
 
     def note(self, text: str) -> None:
-        self.report.notes.append(text)
+        if text not in self.report.notes:
+            self.report.notes.append(text)
 
     def error(self, text: str) -> InputError:
         return InputError(f"{self.path.name}: {text}")
+
+
+@contextmanager
+def unpacking(path: Path) -> Iterator[None]:
+    """Around a format's library, each of which has its own ways to fail on a damaged file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        detail = str(error).replace(str(path), path.name).partition("\n")[0][:160] or type(error).__name__
+        raise InputError(
+            f"{path.name}: the file is damaged or cut short ({detail}). Copy or export it again."
+        ) from error
 
 
 def _match(answer: str, options: dict[str, str]) -> str | None:

@@ -1,0 +1,58 @@
+"""Show how a file is read, and audit it."""
+
+import argparse
+import textwrap
+from pathlib import Path
+
+from cofire.app.cli import reading
+from cofire.core.errors import InputError
+from cofire.core.readers.mapping import Mapping
+from cofire.core.readers.report import Report
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="FILE.npz", help="Save the recording in cofire's own layout.")
+    reading.add_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.out and args.out.resolve() in [path.resolve() for path in (args.file, args.events, args.metadata) if path]:
+        raise InputError(f"--out {args.out} would overwrite the input. Choose another name.")
+    result = reading.examine_from(args)
+    if result.recording is None:
+        _print_choices(args.file, result.report)
+    recording = reading.recording_of(result)
+
+    from cofire.core.audit import audit
+    from cofire.core.readers import native, summary
+
+    _print_choices(args.file, result.report)
+    print(f"\n{summary.shape(recording)}")
+    _print_rows(summary.facts(recording))
+    findings = audit(recording, result.report.trial_numbers)
+    print("\nAudit" if findings else "\nAudit: nothing to report.")
+    for finding in findings:
+        print(f"  {'*' if finding.level == 'handled' else '!'} {finding.title}")
+        for text in ("; ".join(finding.items), finding.action):
+            print(textwrap.fill(text, 100, initial_indent="      ", subsequent_indent="      "))
+    if args.out:
+        with reading.writing(args.out):
+            native.write(recording, args.out)
+        print(f"\nSaved {args.out}")
+
+
+def _print_choices(path: Path, report: Report) -> None:
+    print(f"{path.name}: {report.format}")
+    rows = {}
+    for choice in report.choices:
+        if choice.origin != "open" and choice.value not in (None, []) and choice.field in Mapping.model_fields:
+            value = ",".join(map(str, choice.value)) if isinstance(choice.value, list) else str(choice.value)
+            rows[f"--{choice.field.replace('_', '-')}"] = value + "  (worked out)" * (choice.origin == "guessed")
+    _print_rows(rows)
+    for note in report.notes:
+        print(textwrap.fill(note, 100, initial_indent="  Note: ", subsequent_indent="        "))
+
+
+def _print_rows(rows: dict[str, str]) -> None:
+    for name, text in rows.items():
+        print(f"  {name:<18}{text}")

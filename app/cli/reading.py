@@ -1,0 +1,99 @@
+"""The options that say how to read a file, which `fit` and `inspect` share."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args, get_origin
+
+from cofire.core.errors import InputError
+from cofire.core.readers import Reading, examine
+from cofire.core.readers.mapping import Mapping, load_mapping, parse_mapping
+from cofire.core.readers.report import NeedsAnswer, Report
+
+if TYPE_CHECKING:
+    from cofire.core.readers.source import Progress
+    from cofire.core.recording import Recording
+
+_FIELDS = {name: field for name, field in Mapping.model_fields.items() if name != "version"}
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="A table, an array file, NWB, or a Phy folder or zip.")
+    group = parser.add_argument_group("reading the file", "Seldom needed: cofire asks for what it cannot work out.")
+    for option, about in {
+        "--events": "A table with a row per trial: event times, condition, covariates.",
+        "--metadata": "A table with a row per neuron: area, electrode, depth.",
+        "--mapping": "Saved answers, from --save-mapping or the dashboard. Options given here override them.",
+        "--save-mapping": "Save the answers as JSON, to use again.",
+    }.items():
+        group.add_argument(option, type=Path, metavar="FILE", help=about)
+    for name, field in _FIELDS.items():
+        kind = get_args(field.annotation)[0]
+        values = "|".join(get_args(kind)) if get_origin(kind) is Literal else "X"
+        group.add_argument(f"--{name.replace('_', '-')}", dest=f"map_{name}", metavar=values, help=field.description)
+    # argparse would take the -0.2,0.8 of a window for an option.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
+
+
+def examine_from(args: argparse.Namespace) -> Reading:
+    saved = load_mapping(args.mapping).answers() if args.mapping else {}
+    typed = {name: value for name in _FIELDS if (value := getattr(args, f"map_{name}")) is not None}
+    mapping = parse_mapping(saved | typed)
+    with _progress_bar() as progress:
+        reading = examine(args.file, mapping, events=args.events, metadata=args.metadata, progress=progress)
+    if args.save_mapping and reading.recording:
+        with writing(args.save_mapping):
+            args.save_mapping.write_text(json.dumps(mapping.answers(), indent=2) + "\n", "utf-8")
+    return reading
+
+
+def recording_of(reading: Reading) -> Recording:
+    if reading.recording is None:
+        raise InputError(reading.report.problem) if reading.report.problem else NeedsAnswer(reading.report.questions)
+    return reading.recording
+
+
+def read_from(args: argparse.Namespace) -> Recording:
+    """The recording. How it was understood goes to standard error, so that no guess passes unseen."""
+    from cofire.core.readers.summary import shape
+
+    reading = examine_from(args)
+    recording = recording_of(reading)
+    print(f"Read {shape(recording)}.", *guesses(reading.report), *reading.report.notes, sep="\n", file=sys.stderr)
+    return recording
+
+
+def guesses(report: Report) -> list[str]:
+    """The guesses that the data could not confirm, as the options that would change them."""
+    told = [c for c in report.choices if c.origin == "guessed" and c.field in ("layout", "axes", "align", "event_unit")]
+    return [f"Taken as --{c.field.replace('_', '-')} {c.value}: {c.options[c.value]}." for c in told]
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=1, delay=1, leave=False, bar_format="{desc} {percentage:3.0f}%|{bar}|") as bar:
+
+        def show(share: float, doing: str) -> None:
+            bar.set_description_str(doing, refresh=False)
+            bar.update(share - bar.n)
+
+        yield show

@@ -1,0 +1,111 @@
+"""The tests behind the audit. Each is strict enough to stay quiet on a sound recording of any size."""
+
+import numpy as np
+from scipy.fft import dct
+from scipy.special import betainc
+
+from cofire.core.prepare import Residuals
+from cofire.core.recording import Recording
+
+_FALSE_ALARM = 0.01  # per recording and test
+_BEYOND_INPUT = 0.35  # by how much a correlation must exceed what shared input allows
+_IDENTICAL = 0.92
+_MOST_COPIES = 4  # a larger set is a population that bursts together
+_DRIFT = 0.2  # the share of variance from which drift is worth telling
+_ARTEFACT = 6  # robust standard deviations
+
+
+def drifting(totals: np.ndarray, seen: np.ndarray) -> dict[int, float]:
+    """By neuron, the share of its variance over trials that lies in the slowest waves, less what chance puts there."""
+    neurons, trials = totals.shape
+    slow = int(np.clip(trials // 15, 1, 8))
+    power = dct(totals, axis=1, norm="ortho")[:, 1:] ** 2
+    share = power[:, :slow].sum(axis=1) / np.maximum(power.sum(axis=1), 1e-300)
+    # Missing trials leave fewer independent waves, and so more to chance.
+    rest = np.maximum(seen.sum(axis=1) - 1 - slow, 1)
+    chance = slow / (slow + rest)
+    excess = (share - chance) / (1 - chance)
+    found = (betainc(rest / 2, slow / 2, np.clip(1 - share, 0, 1)) < _FALSE_ALARM / neurons) & (excess > _DRIFT)
+    return {int(i): float(excess[i]) for i in np.argsort(-excess) if found[i]}
+
+
+def dropouts(active: np.ndarray, seen: np.ndarray, condition: np.ndarray) -> dict[int, tuple[int, int]]:
+    """By neuron, the first and last trial of a silence far too long for how often it otherwise fires."""
+    found = {}
+    for neuron, (fires, observed) in enumerate(zip(active, seen, strict=True)):
+        trials = np.flatnonzero(observed)
+        fires, level = fires[trials], condition[trials]
+        bounds = np.r_[-1, np.flatnonzero(fires), len(fires)]
+        longest = np.diff(bounds).argmax()
+        run = np.arange(bounds[longest] + 1, bounds[longest + 1])
+        if len(run) < max(5, 0.1 * len(trials)):
+            continue
+        # Judged within each condition: a neuron that is silent for one direction has not been lost.
+        elsewhere = np.delete(level, run), np.delete(fires, run)
+        tried, fired = (np.bincount(elsewhere[0], weights, condition.max() + 1) for weights in (None, elsewhere[1]))
+        silence = 1 - fired / (tried + 2)
+        if fired.sum() > 0.5 * tried.sum() and np.log(silence[level[run]]).sum() < np.log(_FALSE_ALARM / active.size):
+            found[neuron] = int(trials[run[0]]), int(trials[run[-1]])
+    return found
+
+
+def artefacts(totals: np.ndarray, seen: np.ndarray) -> dict[int, float]:
+    """By trial, how far the whole population lies from its usual level, in robust standard deviations."""
+    scores = totals / np.maximum(totals.std(axis=1, keepdims=True), 1e-300)
+    trials = np.flatnonzero(seen.any(axis=0))
+    if len(trials) < 20:
+        return {}
+    level = scores[:, trials].sum(axis=0) / seen[:, trials].sum(axis=0) * np.sqrt(seen[:, trials].mean(axis=0))
+    level -= np.median(level)
+    spread = 1.4826 * np.median(np.abs(level))
+    far = np.flatnonzero(np.abs(level) > _ARTEFACT * spread) if spread > 1e-9 else trials[:0]
+    return {int(trials[j]): float(level[j] / spread) for j in far}
+
+
+def duplicates(recording: Recording, whitened: Residuals) -> list[tuple[np.ndarray, float]]:
+    """Sets of neurons that seem to share spikes, not just input, each with its highest correlation.
+
+    Shared input can correlate two Poisson neurons only as far as both are more variable than Poisson. Shared spikes
+    go beyond that bound. Near-identical neurons are reported whatever their values are.
+    """
+    rows = whitened.values.reshape(len(whitened.values), -1)
+    rows = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
+    # A sparse neuron's variance lies in a few entries, where chance alone can make two agree.
+    entries = np.minimum(whitened.active.sum(axis=(1, 2)), rows.shape[1] / 2)
+    modulated = np.sqrt(1 - 1 / np.maximum(_fano(recording), 1)) if recording.is_counts else np.ones(len(rows))
+    group, best = np.arange(len(rows)), np.zeros(len(rows))
+    for start in range(0, len(rows), 1000):
+        block = np.triu(rows[start : start + 1000] @ rows.T, start + 1)
+        for row, j in np.argwhere(block > _BEYOND_INPUT):
+            i, r = start + row, block[row, j]
+            fewest = min(entries[i], entries[j])
+            beyond = r > modulated[i] * modulated[j] + _BEYOND_INPUT and r * np.sqrt(fewest) > 5
+            if beyond or (r > _IDENTICAL and fewest >= 10):
+                group[group == group[j]] = group[i]
+                best[j] = max(best[j], r)
+    sets = [np.flatnonzero(group == label) for label in np.flatnonzero(np.bincount(group) > 1)]
+    found = [(members, float(best[members].max())) for members in sets]
+    return [(members, r) for members, r in found if len(members) <= _MOST_COPIES or r > _IDENTICAL]
+
+
+def _fano(recording: Recording) -> np.ndarray:
+    """Per neuron, the variance of its counts within cells over their mean."""
+    variance, mean = np.zeros((2, len(recording.neuron)))
+    for level in range(len(recording.conditions)):
+        counts = recording.counts[:, recording.condition_index == level]
+        seen = (~np.isnan(counts)).sum(axis=1)
+        means = np.nansum(counts, axis=1) / np.maximum(seen, 1)
+        variance += np.nansum((counts - means[:, None]) ** 2, axis=(1, 2))
+        mean += (means * np.maximum(seen - 1, 0)).sum(axis=1)
+    return variance / np.maximum(mean, 1e-300)
+
+
+def looks_swapped(recording: Recording) -> bool:
+    """Neurons differ in rate severalfold, and trials hardly; the reverse suggests that they were confused."""
+    totals = np.nansum(recording.counts, axis=2)
+    if min(totals.shape) < 5 or totals.min() < 0 or np.isnan(recording.counts).any():
+        return False
+    neurons, trials = (np.subtract(*np.percentile(totals.mean(axis=axis), [75, 25])) for axis in (1, 0))
+    return bool(
+        trials > 2 * neurons > 0 and trials > max(0.4 * totals.mean(), 4 * np.sqrt(totals.mean() / len(totals)))
+    )

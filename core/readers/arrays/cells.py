@@ -1,0 +1,68 @@
+"""MATLAB's structs and cell arrays, as plain named arrays."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cofire.core.readers.arrays.variables import Variable
+
+
+def flatten(tree: dict[str, Any], prefix: str = "") -> tuple[dict[str, Variable], list[str]]:
+    """The variables under names such as `D.data`, and the names of what could not be read."""
+    variables: dict[str, Variable] = {}
+    unread = []
+    for field, node in tree.items():
+        name = prefix + field
+        if isinstance(node, np.ndarray):
+            node = _from_cells(node.squeeze()) if node.dtype == object else Variable.of(node)
+        if isinstance(node, dict):
+            inner, inner_unread = flatten(node, f"{name}.")
+            variables |= inner
+            unread += inner_unread
+        elif node is None:
+            unread.append(name)
+        else:
+            variables[name] = node
+    return variables, unread
+
+
+def _from_cells(cells: np.ndarray) -> Variable | dict[str, Any] | None:
+    """The cell array's own axes come first, then those of its cells."""
+    items = list(cells.flat)
+    if items and all(isinstance(item, dict) for item in items):
+        return {field: _objects([item.get(field) for item in items], cells.shape) for field in items[0]}
+    if not all(isinstance(item, np.ndarray) for item in items):
+        return None
+    filled = [item for item in items if item.size]
+    kinds = {item.dtype.kind for item in filled}
+    if kinds == {"O"} and len({item.shape for item in items}) == 1:
+        return _from_cells(np.stack(items).reshape(cells.shape + items[0].shape).squeeze())
+    if not kinds <= set("biufU"):
+        return None
+    if all(item.size == 1 for item in filled):
+        blank = "" if "U" in kinds else np.nan
+        return Variable.of(np.array([item.item() if item.size else blank for item in items]).reshape(cells.shape))
+    if "U" in kinds:
+        return None
+    if all(sum(length > 1 for length in item.shape) <= 1 for item in items):  # rows and columns alike
+        items = [item.ravel() for item in items]
+    rank = max(item.ndim for item in items)
+    items = [item.reshape(item.shape + (1,) * (rank - item.ndim)) for item in items]
+    largest = tuple(int(length) for length in np.max([item.shape for item in items], axis=0))
+    shape = cells.shape + largest
+    if all(item.shape == largest for item in items):
+        return Variable(shape, filled[0].dtype, lambda: np.stack(items).reshape(shape))
+    dtype = np.result_type(np.float32, *{item.dtype for item in filled})
+    return Variable(shape, dtype, partial(_padded, items, shape, largest, dtype), parts=_objects(items, cells.shape))
+
+
+def _padded(items: list[np.ndarray], shape: tuple[int, ...], largest: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    padded = np.full((len(items), *largest), np.nan, dtype)
+    for place, item in zip(padded, items, strict=True):
+        place[tuple(map(slice, item.shape))] = item
+    return padded.reshape(shape)
+
+
+def _objects(items: list[Any], shape: tuple[int, ...]) -> np.ndarray:
+    return np.fromiter(items, object, len(items)).reshape(shape)

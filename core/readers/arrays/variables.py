@@ -1,0 +1,82 @@
+"""Choose among the named arrays of a file, which are not loaded until they are needed."""
+
+from collections.abc import Callable
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from cofire.core.readers import limits
+from cofire.core.readers.draft import as_text
+from cofire.core.readers.names import leaf, listed, only, role
+from cofire.core.readers.source import Source, unpacking
+
+
+class Variable(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    load: Callable[[], np.ndarray]
+    axes: tuple[str, ...] = ()  # as the file or its convention names them
+    parts: np.ndarray | None = None  # the cells of a cell array, where they differ in size
+
+    @classmethod
+    def of(cls, array: np.ndarray) -> "Variable":
+        return cls(array.shape, array.dtype, lambda: array)
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def rank(self) -> int:
+        """The number of axes longer than 1."""
+        return sum(length > 1 for length in self.shape)
+
+    @property
+    def described(self) -> str:
+        return ("up to " if self.parts is not None else "") + " x ".join(f"{length:,}" for length in self.shape)
+
+
+def loaded(source: Source, name: str, variable: Variable) -> np.ndarray:
+    limits.check_bytes(source.path, name, variable.size * variable.dtype.itemsize, limits.UNPACKED_BYTES)
+    with unpacking(source.path):
+        return np.asarray(variable.load())
+
+
+def vector(source: Source, name: str, variable: Variable) -> np.ndarray:
+    values = loaded(source, name, variable).ravel()
+    return values if values.dtype.kind in "biuf" else np.strings.strip(as_text(values))
+
+
+def is_vector(variable: Variable) -> bool:
+    return variable.rank <= 1 and variable.size > 0 and variable.dtype.kind in "biufUS" and variable.parts is None
+
+
+def choose_variable(source: Source, variables: dict[str, Variable]) -> str | None:
+    """The array of activity, or None if the file holds no matrix."""
+    numeric = {name: v for name, v in variables.items() if v.dtype.kind in "biuf" and v.size}
+    matrices = [name for name, v in numeric.items() if v.rank > 1 or v.axes or (len(v.shape) == 3 and v.size > 1)]
+    if not matrices:
+        return None
+    matrices.sort(key=lambda name: -numeric[name].size)
+    guess = (
+        only(matrices)
+        or only(name for name in matrices if leaf(name) == "counts")
+        or only(name for name in matrices if numeric[name].axes)
+    )
+    options = {name: numeric[name].described for name in matrices[:500]}
+    return source.need("variable", "Which array holds the activity?", options, guess, matrices[0])
+
+
+def table_columns(source: Source, variables: dict[str, Variable]) -> dict[str, np.ndarray]:
+    """Vectors that together are a table, such as spike times and the neuron of each."""
+    vectors = {name: v for name, v in variables.items() if is_vector(v)}
+    sizes = [v.size for name, v in vectors.items() if role(name) in ("value", "spike")]
+    columns = {name: vector(source, name, v) for name, v in vectors.items() if sizes and v.size == max(sizes)}
+    if len(columns) < 2:
+        found = listed(f"{name} ({v.described or 'one value'})" for name, v in variables.items()) or "nothing"
+        raise source.error(
+            f"expected an array of numbers with an axis for neurons and one for trials or bins; found {found}. "
+            "If this is part of a sorter's output, give the whole folder or its zip."
+        )
+    return columns

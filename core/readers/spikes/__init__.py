@@ -1,0 +1,1 @@
+"""Spike times, and how they are counted in bins."""

@@ -1,0 +1,37 @@
+"""A recording in a few words, by which its owner can tell whether it was read right."""
+
+import numpy as np
+
+from cofire.core.readers.draft import as_text
+from cofire.core.readers.names import counted, listed
+from cofire.core.recording import Recording
+
+
+def shape(recording: Recording) -> str:
+    neurons, trials, bins = recording.counts.shape
+    if recording.is_profiles:
+        return f"{counted(neurons, 'profile')} x {counted(bins, 'time')}"
+    sizes = f"{counted(neurons, 'neuron')} x {counted(trials, 'trial')} x {counted(bins, 'bin')}"
+    return f"{sizes} in {counted(len(recording.conditions), 'condition')}"
+
+
+def facts(recording: Recording) -> dict[str, str]:
+    r = recording
+    values = (
+        f"{np.nansum(r.counts):,.0f} spikes"
+        if r.is_counts
+        else f"from {np.nanmin(r.counts):g} to {np.nanmax(r.counts):g}"
+    )
+    missing = int(np.isnan(r.counts).sum())
+    sizes = zip(as_text(r.conditions), np.bincount(r.condition_index), strict=True)
+    rows = {
+        "Values": values + f"; {missing:,} missing" * bool(missing),
+        "IDs": listed(r.neuron),
+        "Conditions": "" if r.is_profiles else listed((f"{name} ({size})" for name, size in sizes), 16),
+        "Bins": f"{r.bin_seconds:g} s each, from {r.times[0]:g} s"
+        if r.bin_seconds
+        else listed(f"{t:g}" for t in r.times),
+        "Metadata": listed(r.metadata),
+        "Covariates": listed(r.covariates),
+    }
+    return {name: text for name, text in rows.items() if text}

@@ -1,0 +1,1 @@
+"""Tables: text, workbooks and Parquet, in every layout."""

@@ -1,0 +1,63 @@
+"""Find a table's header below whatever titles were put above it."""
+
+from collections import Counter
+from pathlib import Path
+from statistics import median_high
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cofire.core.errors import InputError
+from cofire.core.readers.names import role
+from cofire.core.readers.tables.numbers import looks_numeric
+
+HEAD = 200  # rows in which the header is sought
+UNNAMED = "column "
+
+
+def find_header(path: Path, head: list[list[str]]) -> int:
+    """The place of the header among the first rows."""
+    filled = {i: [cell for cell in row if cell.strip()] for i, row in enumerate(head)}
+    filled = {i: cells for i, cells in filled.items() if cells}
+    if not filled:
+        raise InputError(f"{path.name}: the table is empty. Expected a header row and rows of values.")
+    usual = median_high(map(len, filled.values()))
+    wide = [i for i, cells in filled.items() if 2 * (len(cells) + _lacks_corner(head[i], usual)) > usual]
+    first = next((i for i in wide if len(filled[i]) > 1 or not filled[i][0].startswith("#")), wide[0])
+    # A title may be as wide as the table. The header is then the last row of words before the numbers begin.
+    words = []
+    for i in (i for i in wide if i >= first):
+        if any(map(looks_numeric, filled[i])):
+            break
+        words.append(i)
+    known = {i: len({role(cell) for cell in filled[i][:50]} - {None}) for i in wide[:30]}
+    best = max(known, key=known.__getitem__)
+    if known[best] >= 2 or (known[best] and not known.get(first) and len(filled[best]) > len(filled[first])):
+        return best
+    apart = [i for i in words[1:] if i - 1 not in filled or usual == 1]
+    return apart[-1] if apart and len(words) < len(wide) else first
+
+
+def _lacks_corner(row: list[str], usual: int) -> bool:
+    return usual == 2 and len(row) == 2 and not row[0].strip()
+
+
+def name_columns(path: Path, header: list[str], cells: list[pa.ChunkedArray]) -> dict[str, pa.ChunkedArray]:
+    """Columns by name, without those that have neither a name nor a value."""
+    names = [name.strip() for name in header]
+    names[0] = names[0].removeprefix("#").strip()
+    kept = [i for i, name in enumerate(names) if name or pc.any(pc.match_substring_regex(cells[i], r"\S")).as_py()]
+    uses = Counter(names[i] or f"{UNNAMED}{i + 1}" for i in kept)
+    if twice := [name for name, times in uses.items() if times > 1]:
+        places = " and ".join([str(i + 1) for i, name in enumerate(names) if name == twice[0]][:2])
+        raise InputError(
+            f"{path.name}: columns {places} are both headed {twice[0]!r}. "
+            "The table needs a header row that gives each column its own name."
+        )
+    return dict(zip(uses, (cells[i] for i in kept), strict=True))
+
+
+def is_headless(header: list[str]) -> bool:
+    """Whether the first row is values like the rest."""
+    filled = max((i + 1 for i, cell in enumerate(header) if cell.strip()), default=0)
+    return all(looks_numeric(cell) or cell.strip().lower() in ("nan", "na") for cell in header[:filled])

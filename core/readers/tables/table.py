@@ -1,0 +1,163 @@
+"""A table whose cells stay as typed until a reader asks for a column as numbers or as labels."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cofire.core.errors import InputError
+from cofire.core.readers.names import listed
+from cofire.core.readers.source import Source
+from cofire.core.readers.tables import numbers
+
+_SAMPLE = 500  # rows that show what a column holds
+
+
+class Labels(NamedTuple):
+    codes: np.ndarray  # per row, its place in `levels`
+    levels: np.ndarray  # the distinct labels, in order of first appearance
+
+    @property
+    def blank(self) -> np.ndarray:
+        """Per level, whether it stands for an empty cell."""
+        return np.isnan(self.levels) if self.levels.dtype.kind == "f" else self.levels.astype(str) == ""
+
+
+@dataclass
+class Table:
+    source: Source
+    path: Path
+    columns: dict[str, pa.ChunkedArray]
+    rows: np.ndarray  # each row's number in the file
+    continental: bool = False  # separated by semicolons, where 1.234 may be over a thousand
+
+    def error(self, text: str) -> InputError:
+        return InputError(f"{self.path.name}: {text}")
+
+    def sample(self, name: str, rows: int = _SAMPLE) -> list[str]:
+        """The first cells that are not missing."""
+        cells = (str(cell).strip() for cell in self.columns[name].slice(0, rows).to_pylist())
+        return [cell for cell in cells if cell.lower() not in numbers.MISSING]
+
+    def describe(self, names: list[str]) -> dict[str, str]:
+        return {name: listed(list(dict.fromkeys(self.sample(name, 50)))[:4]) for name in names}
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether most cells are numbers, so that a stray word is reported and does not hide the column."""
+        cells = self.sample(name, 50)
+        return 2 * sum(map(numbers.looks_numeric, cells)) >= len(cells)
+
+    def numbers(self, names: list[str]) -> np.ndarray:
+        """column x row, NaN where missing."""
+        columns = [self.columns[name] for name in names]
+        if len({column.type for column in columns}) > 1:
+            columns = [pc.cast(column, pa.string()) for column in columns]
+        values, bad = self.parse(pa.chunked_array([chunk for column in columns for chunk in column.chunks]))
+        if len(bad := np.union1d(bad, np.flatnonzero(np.isinf(values)))):
+            column, row = divmod(int(bad[0]), len(self.rows))
+            others = f" ({len(bad) - 1:,} more cells are like it)" if len(bad) > 1 else ""
+            raise self.error(
+                f"row {self.rows[row]}, column {names[column]!r} holds {str(columns[column][row])[:40]!r}; expected "
+                f"a number{others}. Correct it, or leave it empty if it is missing."
+            )
+        return values.reshape(len(names), -1)
+
+    def parse(self, cells: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+        """The cells' values, and the places of those that are not numbers."""
+        if not (self.continental and pc.any(pc.match_substring(cells, ".")).as_py()):
+            with suppress(pa.ArrowInvalid):
+                return numbers.to_floats(cells), np.empty(0, int)
+        text = numbers.tidy(cells)
+        return numbers.parse(text, self._decimal_mark(text))
+
+    def _decimal_mark(self, text: pa.ChunkedArray) -> str:
+        marked = text.filter(pc.match_substring_regex(text, r"^[-+−]?[\d.,]*[.,]\d" if self.continental else r"\d,\d"))
+        if not len(marked):
+            return "point"
+        shown = numbers.marks_shown(text)
+        if len(shown) == 2:  # the rarer kind is then reported, with its row
+            return min(shown, key=lambda mark: len(numbers.parse(text.slice(0, 10_000), mark)[1]))
+        if not shown:
+            rest = [cell for name in list(self.columns)[:100] for cell in self.sample(name)]
+            shown = numbers.marks_shown(pa.chunked_array([rest], pa.string()))
+        if len(shown) == 1:
+            return shown.pop()
+        question = f"In {self.path.name}, {marked[0]} can be read in two ways. Which is the decimal mark?"
+        return self.source.need("decimal", question, {"point": "1,234.5", "comma": "1.234,5"})
+
+    def labels(self, name: str, typed: bool = True) -> Labels:
+        """The column's distinct values: numbers if `typed` and all are, else text as it was typed."""
+        column = self.columns[name]
+        distinct = pc.unique(column)
+        codes = pc.index_in(column, distinct).to_numpy()
+        levels = self._typed(pa.chunked_array([distinct])) if typed else None
+        if levels is None:
+            text = pc.utf8_trim_whitespace(pc.fill_null(pc.cast(distinct, pa.string()), ""))
+            levels = np.array(text.to_pylist(), str)
+            if typed:  # "none" is left, for it is a fair name for a condition
+                levels[np.isin(levels, ["NA", "NaN", "nan", "N/A", "#N/A", "<NA>", "NULL"])] = ""
+            levels = self._one_case(name, levels)
+        merged, first, place = np.unique(levels, return_index=True, return_inverse=True)
+        order = np.argsort(first)
+        return Labels(np.argsort(order).astype(np.int32)[place][codes], merged[order])
+
+    def values(self, name: str) -> np.ndarray:
+        codes, levels = self.labels(name)
+        return levels[codes]
+
+    def keys(self, name: str, typed: bool = True) -> Labels:
+        """Labels that every row must have."""
+        labels = self.labels(name, typed)
+        if labels.blank.any():
+            rows = self.rows[labels.blank[labels.codes]]
+            raise self.error(
+                f"column {name!r} is empty in row {listed(rows)}. Fill it in on every row, "
+                "and remove totals or notes below the table."
+            )
+        return labels
+
+    def _typed(self, distinct: pa.ChunkedArray) -> np.ndarray | None:
+        if pa.types.is_string(distinct.type):
+            text = pc.utf8_trim_whitespace(distinct)
+            if pc.any(pc.match_substring_regex(text, r"^0\d+$|^\d{16,}$|(?i)^(none|[-+]?inf.*)$")).as_py():
+                return None
+            if not pc.all(pc.match_substring_regex(numbers.tidy(text), numbers.NUMBER), min_count=0).as_py():
+                return None
+        values, bad = self.parse(distinct)
+        if len(bad):
+            return None
+        return values.astype(np.int64) if (np.abs(values) < 2**53).all() and not (values % 1).any() else values
+
+    def _one_case(self, name: str, levels: np.ndarray) -> np.ndarray:
+        _, first, place = np.unique(np.strings.lower(levels), return_index=True, return_inverse=True)
+        merged = levels[first[place]]
+        if not len(clash := np.flatnonzero(merged != levels)):
+            return levels
+        question = f"Column {name!r} holds both '{merged[clash[0]]}' and '{levels[clash[0]]}'. Are they the same?"
+        answer = self.source.need("letter_case", question, ["same", "different"], suggestion="same")
+        return merged if answer == "same" else levels
+
+    def without_blanks(self) -> "Table":
+        """Without empty rows, and without the rows that repeat the header where files were joined."""
+        empty = repeats = np.arange(len(self.rows))
+        for name, column in self.columns.items():
+            if pa.types.is_string(column.type):
+                empty = empty[_equal(column, empty, "")]
+                repeats = repeats[_equal(column, repeats, name)]
+            else:
+                empty, repeats = empty[pc.is_null(column.take(empty), nan_is_null=True).to_numpy()], repeats[:0]
+            if not len(empty) and not len(repeats):
+                return self
+        keep = np.ones(len(self.rows), bool)
+        keep[empty] = False
+        keep[repeats] = all(map(numbers.looks_numeric, self.columns))
+        return replace(self, columns={n: c.filter(keep) for n, c in self.columns.items()}, rows=self.rows[keep])
+
+
+def _equal(column: pa.ChunkedArray, places: np.ndarray, text: str) -> np.ndarray:
+    cells = column if len(places) == len(column) else column.take(places)
+    return pc.fill_null(pc.equal(pc.utf8_trim_whitespace(cells), text), not text).to_numpy()
