@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from cofire.core.readers.draft import Items, as_text
-from cofire.core.readers.names import counted, listed, named, plain
+from cofire.core.readers.names import counted, listed, named, plain, role
 from cofire.core.readers.source import Source
 from cofire.core.readers.tables.header import UNNAMED
 from cofire.core.readers.tables.keys import Key, check_unique
@@ -34,8 +34,10 @@ def join(source: Source, path: Path, items: Items, what: str) -> Items:
     how = "in the order of its rows" if key is None or items.ids is None else f"by its column {key!r}"
     source.note(f"{path.name} is joined to the {what}s {how}.")
     columns = {name: _at(table.values(name), rows) for name in _useful(table) if name != key}
-    replaced = set(map(plain, columns))
-    return Items(items.length, ids, {n: c for n, c in items.columns.items() if plain(n) not in replaced} | columns)
+    replaced = {role(name) or plain(name) for name in columns}
+    return Items(
+        items.length, ids, {n: c for n, c in items.columns.items() if (role(n) or plain(n)) not in replaced} | columns
+    )
 
 
 def trials_from(source: Source, path: Path) -> Items:

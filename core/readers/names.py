@@ -22,6 +22,7 @@ ROLES = {
     "electrode": _with_suffixes("electrode channel ch"),
     "depth": {"depth", "depths"},
 }
+SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average", "avg", "median", "sd", "std", "stdev", "sem"}
 _TIME_UNITS = {
     "s": ("s", "sec", "secs", "seconds"),
     "ms": ("ms", "msec", "milliseconds"),

@@ -81,7 +81,11 @@ def _condition_name(source: Source, trials: Items) -> str:
     levels = {name: np.unique(column[~is_blank(column)]) for name, column in trials.columns.items()}
     likely = [name for name, found in levels.items() if 1 < len(found) <= trials.length / 2]
     titled = [name for name in named(levels, "condition") if len(levels[name])]
-    guess = only(titled) or only(name for name in titled if name in likely) or (None if likely or titled else NONE)
+    guess = (
+        only(titled)
+        or only(name for name in titled if name in likely)
+        or (None if likely or named(levels, "condition") else NONE)
+    )
     if "condition" in titled and all(leaf(name) == "condition" or name not in likely for name in titled):
         guess = "condition"
     options = {

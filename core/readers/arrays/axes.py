@@ -150,11 +150,11 @@ def _unfold_conditions(source: Source, draft: Draft, vectors: dict[str, Variable
 
 
 def _are_spike_times(parts: np.ndarray) -> bool:
-    """Whether the cells are rising lists of unequal length."""
-    return all(
-        sum(length > 1 for length in part.shape) <= 1 and (np.diff(part.ravel().astype(float)) >= 0).all()
-        for part in parts.flat
-    )
+    """Whether cells of unequal size are lists that rise, as times do and counts do not."""
+    if any(part.ndim > 1 for part in parts.flat):
+        return False
+    steps = np.concatenate([np.diff(part.astype(float)) for part in parts.flat])
+    return bool((steps > 0).mean() > 0.95)
 
 
 def _evened(source: Source, name: str, padded: np.ndarray, parts: np.ndarray, axes: list[str]) -> np.ndarray:

@@ -58,7 +58,7 @@ def _guess(table: Table) -> str | None:
     names = [name for name in table.columns if not name.startswith(UNNAMED)]
     has = {role(name) for name in names}
     rest = [name for name in names if role(name) is None and table.is_numeric(name)]
-    stems = {re.sub(r"\d+", "", plain(name)) for name in rest if re.search(r"\d", name)}
+    stems = {re.sub(r"\d+(e\d+)?", "", plain(name)) for name in rest if re.search(r"\d", name)}
     timed = bool(stems) and stems <= {"", "t", "b", "x", "bin", "time", "ms", "s", "min", "h", "tms", "binms"}
     if "value" in has and not (stems and "neuron" not in has):
         return "long"

@@ -29,7 +29,9 @@ def load_table(source: Source, path: Path, sheet_field: str = "sheet") -> Table:
         else:
             cells = _read_parquet(path) if kind == "parquet" else _read_sheet(source, path, sheet_field)
     columns = name_columns(path, cells.header, cells.columns)
-    table = Table(source, path, columns, cells.rows, continental=cells.separator == ";").without_blanks()
+    table = (
+        Table(source, path, columns, cells.rows, continental=cells.separator == ";").without_blanks().without_totals()
+    )
     if not len(table.rows):
         raise table.error("there are no rows of values below the header. Export the table again.")
     return table
@@ -48,7 +50,7 @@ def _read_sheet(source: Source, path: Path, field: str) -> Cells:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
         limits.check_bytes(path, "unpacked, the workbook", size, limits.TABLE_BYTES)
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as workbook:
         sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
         sizes = {name: f"{s.height:,} rows, {s.width:,} columns" for name, s in sheets.items() if s.height}
         if not sizes:

@@ -4,13 +4,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cofire.core.errors import InputError
-from cofire.core.readers.names import listed
+from cofire.core.readers.names import SUMMARIES, listed, plain
 from cofire.core.readers.source import Source
 from cofire.core.readers.tables import numbers
 
@@ -97,7 +98,7 @@ class Table:
         levels = self._typed(pa.chunked_array([distinct])) if typed else None
         if levels is None:
             text = pc.utf8_trim_whitespace(pc.fill_null(pc.cast(distinct, pa.string()), ""))
-            levels = np.array(text.to_pylist(), str)
+            levels = np.array([normalize("NFC", label) for label in text.to_pylist()], str)
             if typed:  # "none" is left, for it is a fair name for a condition
                 levels[np.isin(levels, ["NA", "NaN", "nan", "N/A", "#N/A", "<NA>", "NULL"])] = ""
             levels = self._one_case(name, levels)
@@ -140,6 +141,17 @@ class Table:
         question = f"Column {name!r} holds both '{merged[clash[0]]}' and '{levels[clash[0]]}'. Are they the same?"
         answer = self.source.need("letter_case", question, ["same", "different"], suggestion="same")
         return merged if answer == "same" else levels
+
+    def without_totals(self) -> "Table":
+        """Without the rows of sums and means that a spreadsheet's user adds at the bottom."""
+        end, leading = len(self.rows), list(self.columns.values())[:3]
+        while end > max(1, len(self.rows) - 5) and any(plain(str(c[end - 1])) in SUMMARIES for c in leading):
+            end -= 1
+        above = {plain(str(cell)) for column in leading for cell in column[max(0, end - 50) : end].to_pylist()}
+        if end == len(self.rows) or above & SUMMARIES:
+            return self
+        self.source.note(f"Row {listed(self.rows[end:])} of {self.path.name} sums up the others, and is left out.")
+        return replace(self, columns={n: c[:end] for n, c in self.columns.items()}, rows=self.rows[:end])
 
     def without_blanks(self) -> "Table":
         """Without empty rows, and without the rows that repeat the header where files were joined."""

@@ -18,6 +18,7 @@ from cofire.core.readers.tables.header import HEAD, find_header, is_headless
 from cofire.core.readers.tables.numbers import looks_numeric
 
 _SEPARATORS = "\t;|, "  # in order of preference, since commas and spaces also occur inside cells
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets write, strictest first
 _NO_SEPARATOR = "\x1f"
 
 
@@ -47,7 +48,8 @@ def read_text(path: Path) -> Cells:
 
 
 def _utf8(path: Path) -> bytes:
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    readings = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if text is None:
         raise InputError(f"{path.name}: this is not readable text. Save the table as CSV in UTF-8.")
     return str(text).encode()

@@ -10,7 +10,7 @@ from cofire.core.readers import limits
 from cofire.core.readers.draft import Draft, Items
 from cofire.core.readers.finish import finish
 from cofire.core.readers.mapping import NONE
-from cofire.core.readers.names import listed, plain, role
+from cofire.core.readers.names import SUMMARIES, listed, plain, role
 from cofire.core.readers.tables import keys
 from cofire.core.readers.tables.header import UNNAMED
 from cofire.core.readers.tables.keys import Key
@@ -65,7 +65,7 @@ def read_profiles(table: Table) -> Recording:
     alone = leading[:1] if leading and len(table.labels(leading[0], typed=False).levels) == len(table.rows) else None
     options = table.describe(list(table.columns)[:20])
     id_names = table.source.need("id_columns", "Which columns name a profile?", options, alone or leading or None)
-    activity, others = _split(table, [name for name in table.columns if name not in id_names], "times", leading)
+    activity, others = _split(table, [name for name in table.columns if name not in id_names], "times")
     times = keys.numbered(activity)
     if all(map(_is_number, activity)) and not role(id_names[0]) and (times is None or (np.diff(times) < 0).any()):
         raise table.error(
@@ -92,18 +92,18 @@ def leading_columns(table: Table) -> list[str]:
     return leading if len(leading) < len(table.columns) else leading[:1]
 
 
-def _split(table: Table, names: list[str], what: str, known: list[str] | None = None) -> tuple[list[str], list[str]]:
+def _split(table: Table, names: list[str], what: str) -> tuple[list[str], list[str]]:
     """The columns of activity, and the others. A column of numbers that stands out is asked about."""
     table.source.settle()
     named_alike = len(names) > 1 and all(name.startswith(UNNAMED) for name in names)
-    certain = {*_NEVER_ACTIVITY, *map(plain, known or []), plain(table.source.mapping.condition or "")}
+    certain = {*_NEVER_ACTIVITY, *SUMMARIES, plain(table.source.mapping.condition or "")}
     stems = Counter(map(_stem, names))
     others = [
         name
         for name in names
         if (role(name) not in (None, "value") and stems[_stem(name)] == 1)
         or plain(name) in certain
-        or (name.startswith(UNNAMED) and not named_alike)
+        or (name == f"{UNNAMED}1" and not named_alike)
         or (not table.is_numeric(name) and not (_stem(name) != name and stems[_stem(name)] > 2))
     ]
     rest = [name for name in names if name not in set(others)]
