@@ -50,8 +50,9 @@ def _read_sheet(source: Source, path: Path, field: str) -> Cells:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
         limits.check_bytes(path, "unpacked, the workbook", size, limits.TABLE_BYTES)
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as workbook:
-        sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+        merges = path.suffix.lower() in (".xlsx", ".xlsm", ".xls")
+        sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=merges) for name in workbook.sheet_names}
         sizes = {name: f"{s.height:,} rows, {s.width:,} columns" for name, s in sheets.items() if s.height}
         if not sizes:
             raise InputError(f"{path.name}: every sheet is empty. Expected a header row and rows of values.")
@@ -60,6 +61,9 @@ def _read_sheet(source: Source, path: Path, field: str) -> Cells:
         sheet = sheets[source.need(field, f"Which sheet of {path.name} is meant?", sizes, guess)]
         limits.check_count(path, "cells", (sheet.total_height + 1) * (sheet.total_width + 1), limits.SHEET_CELLS)
         grid = [[_as_typed(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+        for (first, column), (last, _) in sheet.merged_cell_ranges or []:  # a label merged down its rows
+            for row in grid[first + 1 : last + 1]:
+                row[column : column + 1] = grid[first][column : column + 1]
     top = find_header(path, grid[:HEAD])
     header, top = ([""] * len(grid[0]), top - 1) if is_headless(grid[top]) else (grid[top], top)
     columns = [pa.chunked_array([column[top + 1 :]], pa.string()) for column in zip(*grid, strict=True)]

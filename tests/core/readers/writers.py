@@ -83,6 +83,7 @@ for _suffix in ("csv", "tsv", "xlsx", "parquet"):
     _table_writer("neuron_columns", lambda r: neuron_frame(r).reset_index(), _suffix)
     _table_writer("bin_columns", lambda r: bin_frame(r).reset_index(), _suffix)
 _table_writer("indexed", neuron_frame, "parquet")
+_table_writer("merged_cells", bin_frame, "xlsx")
 
 
 @writer
