@@ -69,9 +69,16 @@ class Table:
 
     def parse(self, cells: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
         """The cells' values, and the places of those that are not numbers."""
-        if not (self.continental and pc.any(pc.match_substring(cells, ".")).as_py()):
-            with suppress(pa.ArrowInvalid):
+        with suppress(pa.ArrowInvalid):  # first the quick ways, which serve tidy tables
+            if not pa.types.is_string(cells.type):
                 return numbers.to_floats(cells), np.empty(0, int)
+            shown = numbers.marks_shown(cells.slice(0, _SAMPLE))
+            pointless = (self.continental or "comma" in shown) and not pc.any(pc.match_substring(cells, ".")).as_py()
+            filled = pc.if_else(pc.equal(cells, ""), None, cells) if pc.min(cells).as_py() == "" else cells
+            if pointless and "comma" in shown:
+                return numbers.to_floats(pc.replace_substring(filled, ",", ".")), np.empty(0, int)
+            if pointless or "point" in shown or not self.continental:
+                return numbers.to_floats(filled), np.empty(0, int)
         text = numbers.tidy(cells)
         return numbers.parse(text, self._decimal_mark(text))
 
