@@ -8,10 +8,6 @@ from cofire.core.prepare import FEWEST_CONTRASTS, Residuals, fewest_active
 from cofire.core.recording import Recording
 from cofire.core.settings import Scope
 
-# A neuron whose normal scores vary less than this is nearly always silent. Scaled up, one chance coincidence with
-# another such neuron would look like strong evidence; instead independent noise makes up its variance.
-LEAST_VARIANCE = 0.5
-
 
 class Panel(NamedTuple):
     neurons: np.ndarray  # positions of those that can be analysed here
@@ -56,24 +52,18 @@ def contrasts(
     panel: Panel,
     rng: np.random.Generator,
     share: float = 1.0,
-    whitened: bool = True,
 ) -> Contrasts:
     """Helmert contrasts of a random `share` of each condition's trials.
 
-    Whatever the data do not supply (a missing entry, a direction that a covariate used up) is filled with independent
-    noise, so that neurons which lack the same things do not look alike.
+    Whatever the data do not supply (a missing entry, a silent cell, a direction that a covariate used up) is filled
+    with independent noise, so that neurons which lack the same things do not look alike.
     """
     trials = np.flatnonzero(np.isin(recording.condition_index, panel.conditions))
     block = np.s_[:, :, panel.bins[0] : panel.bins[-1] + 1]
     values, observed = (part[block][np.ix_(panel.neurons, trials)] for part in (residuals.values, residuals.observed))
-    freedom = 1 - len(panel.conditions) / len(trials)
-    variance = np.einsum("njb,njb->n", values, values) / (observed.sum(axis=(1, 2)) * freedom)
-    scale = np.maximum(variance, LEAST_VARIANCE) if whitened else variance
-    values /= np.sqrt(scale)[:, None, None]
-
-    sparse = np.flatnonzero(variance < scale)
-    noise = rng.standard_normal((len(sparse), *values.shape[1:]), np.float32)
-    values[sparse] += noise * np.sqrt(1 - variance / scale)[sparse, None, None].astype(np.float32)
+    noise = residuals.noise[block][np.ix_(panel.neurons, recording.condition_index[trials])]
+    quiet = noise > 0
+    values[quiet] += noise[quiet] * rng.standard_normal(np.count_nonzero(quiet), np.float32)
     values[~observed] = rng.standard_normal(np.count_nonzero(~observed), np.float32)
     for direction in residuals.covariates[trials].T.astype(np.float32):
         values += direction[:, None] * rng.standard_normal((len(values), 1, len(panel.bins)), np.float32)

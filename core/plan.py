@@ -111,7 +111,7 @@ def advance(plan: Plan, unit: int, number: int, checkpoint: Arrays) -> Slice:
 
 def trial_share(misfit: float) -> float:
     """The share of trials for a refit: nearly all if the model explains the data, and half if it clearly does not."""
-    return float(np.clip(0.9 - 2 * (misfit - 0.05), 0.5, 0.9))
+    return float(np.clip(0.9 - 4 * misfit, 0.5, 0.9))
 
 
 def _advance_panel(plan: Plan, index: int, saved: Arrays, rng: np.random.Generator) -> tuple[Arrays, Arrays]:

@@ -3,21 +3,21 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.fft import dct, idct
-from scipy.special import ndtri
 
+from cofire.core.dropouts import lost_trials
 from cofire.core.errors import InputError
 from cofire.core.recording import Recording
+from cofire.core.whiten import even_out, flatten_spectra, normal_scores
 
 FEWEST_ACTIVE_TRIALS = 5
 FEWEST_CONTRASTS = 3
-_DRIFT_RATIOS = np.r_[0, np.geomspace(1e-4, 3, 24)]  # random-walk variance per trial, over white variance
 
 
 class Residuals(NamedTuple):
     """Per neuron, trial and bin. Values are 0 where nothing was observed."""
 
-    values: np.ndarray  # float32; variance near 1 when whitened, and less for a neuron that seldom fires
+    values: np.ndarray  # float32; with the noise, of variance near 1
+    noise: np.ndarray  # neuron x condition x bin: the spread of the noise that makes up for a near-silent cell
     observed: np.ndarray
     active: np.ndarray  # where a value differs from the neuron's lowest: for counts, where it spiked
     exposure: np.ndarray  # neuron x condition x bin: the relative size that a shared signal would have; mean square 1
@@ -59,32 +59,45 @@ def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, 
     """Square roots of counts less each cell's mean and the covariates' effect.
 
     `whiten` also takes normal scores, which tame artefact trials, and removes each neuron's slow drift and the
-    dependence between its bins.
+    dependence between its bins, evens out its cells, and treats the trials in which it was lost as missing.
     """
-    observed, condition = _observed(recording), recording.condition_index
+    observed, condition = _observed(recording, lost_trials(recording) if whiten else None), recording.condition_index
     design = _design(recording, covariates)
     raw = np.where(observed, recording.counts, 0.0)
     counts = _as_counts(raw)
     values = _centre(raw if counts is None else np.sqrt(counts), observed, condition)
+    spread = _cell_sums(values**2, condition)
+    varies = spread > 1e-20 * spread.max(axis=(1, 2), keepdims=True)
     if whiten:
-        values = _centre(_normal_scores(_regress(values, observed, design, condition), observed), observed, condition)
+        values = _centre(normal_scores(_regress(values, observed, design, condition), observed), observed, condition)
     values = _regress(values, observed, design, condition)
+    values = (flatten_spectra(values) if whiten else values) * observed * varies[:, condition]
+    squares, freedom = _cell_sums(values**2, condition), np.maximum(_cell_sums(observed, condition) - 1, 0)
     if whiten:
-        values = _whiten(values) * observed
+        scale, noise = even_out(squares, _over_cells(np.maximum, values**2, condition), freedom)
+    else:
+        variance = squares.sum(axis=(1, 2)) / np.maximum(freedom.sum(axis=(1, 2)), 1)
+        noise = np.zeros_like(squares)
+        scale = noise + 1 / np.sqrt(np.maximum(variance, 1e-300))[:, None, None]
 
     size = _cell_means(observed if counts is None else counts, np.ones_like(observed), condition)
-    size = size * _cell_means(observed, np.ones_like(observed), condition)
+    signal = squares * scale**2
+    size *= (
+        signal
+        / np.maximum(signal + freedom * noise**2, 1e-300)
+        * _cell_means(observed, np.ones_like(observed), condition)
+    )
     mean_size = np.average(size, axis=1, weights=np.bincount(condition)).mean(axis=1)
     exposure = np.sqrt(size / np.maximum(mean_size, 1e-300)[:, None, None])
     active = observed & (raw > np.where(observed, raw, np.inf).min(axis=(1, 2), keepdims=True))
-    # Scaled before the cast, so that units as small as amperes survive single precision.
-    values /= 1.0 if whiten else np.maximum(np.abs(values).max(axis=(1, 2), keepdims=True), 1e-300)
-    return Residuals(values.astype(np.float32), observed, active, exposure, design)
+    return Residuals(
+        (values * scale[:, condition]).astype(np.float32), noise.astype(np.float32), observed, active, exposure, design
+    )
 
 
-def _observed(recording: Recording) -> np.ndarray:
+def _observed(recording: Recording, lost: np.ndarray | None = None) -> np.ndarray:
     """Observed entries, less those that are the only one in their cell and so say nothing about variability."""
-    present = ~np.isnan(recording.counts)
+    present = ~np.isnan(recording.counts) & (True if lost is None else ~lost[:, :, None])
     return present & (_cell_sums(present, recording.condition_index) >= 2)[:, recording.condition_index]
 
 
@@ -99,10 +112,14 @@ def _as_counts(values: np.ndarray) -> np.ndarray | None:
     return None
 
 
-def _cell_sums(values: np.ndarray, condition: np.ndarray) -> np.ndarray:
+def _over_cells(operation: np.ufunc, values: np.ndarray, condition: np.ndarray) -> np.ndarray:
     order = np.argsort(condition, kind="stable")
     starts = np.searchsorted(condition[order], np.arange(condition.max() + 1))
-    return np.add.reduceat(values[:, order], starts, axis=1, dtype=float)
+    return operation.reduceat(values[:, order], starts, axis=1, dtype=float)
+
+
+def _cell_sums(values: np.ndarray, condition: np.ndarray) -> np.ndarray:
+    return _over_cells(np.add, values, condition)
 
 
 def _cell_means(values: np.ndarray, observed: np.ndarray, condition: np.ndarray) -> np.ndarray:
@@ -146,39 +163,3 @@ def _regress(values: np.ndarray, observed: np.ndarray, design: np.ndarray, condi
         values = values - direction * (direction * values).sum(axis=1, keepdims=True)
         done.append(direction)
     return values
-
-
-def _normal_scores(values: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    """Mid-ranks over trials, mapped to normal quantiles. Rounding keeps ties tied whatever the unit."""
-    size = np.maximum(np.abs(values).max(axis=1, keepdims=True), 1e-300)
-    keys = np.where(observed, np.round(values / size, 9), np.inf)
-    order = np.argsort(keys, axis=1)
-    ordered = np.take_along_axis(keys, order, axis=1)
-    place = np.arange(keys.shape[1])[:, None]
-    opens = np.ones(keys.shape, bool)
-    opens[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    first = np.maximum.accumulate(np.where(opens, place, 0), axis=1)
-    last = np.minimum.accumulate(np.where(np.roll(opens, -1, axis=1), place, len(place))[:, ::-1], axis=1)[:, ::-1]
-    ranks = np.empty(keys.shape)
-    np.put_along_axis(ranks, order, (first + last + 1) / 2, axis=1)
-    return ndtri(np.where(observed, ranks / np.maximum(observed.sum(axis=1, keepdims=True), 1), 0.5))
-
-
-def _whiten(values: np.ndarray) -> np.ndarray:
-    """Flatten each neuron's spectrum over bins and, in its trial totals, over trials. Its variance is kept."""
-    components = dct(values, axis=2, norm="ortho")
-    components[:, :, 0] = _remove_drift(components[:, :, 0])
-    variance = (components**2).mean(axis=1, keepdims=True)
-    components /= np.sqrt(np.maximum(variance, 0.01 * variance.mean(axis=2, keepdims=True) + 1e-300))
-    before, after = ((part**2).mean(axis=(1, 2), keepdims=True) for part in (values, components))
-    return idct(components, axis=2, norm="ortho") * np.sqrt(before / np.maximum(after, 1e-300))
-
-
-def _remove_drift(totals: np.ndarray) -> np.ndarray:
-    """A random walk plus white noise is diagonal in the DCT over trials: fit their ratio and divide it out."""
-    trials = totals.shape[1]
-    waves = dct(totals, axis=1, norm="ortho")
-    spectra = 1 + _DRIFT_RATIOS[:, None] / (4 * np.sin(np.pi * np.arange(1, trials) / (2 * trials)) ** 2)
-    deviance = (trials - 1) * np.log(waves[:, 1:] ** 2 @ (1 / spectra).T + 1e-300) + np.log(spectra).sum(axis=1)
-    waves[:, 1:] /= np.sqrt(spectra[deviance.argmin(axis=1)])
-    return idct(waves, axis=1, norm="ortho")

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from cofire.core.jit import step
+from cofire.core.jit import inline
 from cofire.core.sampler.arithmetic import exponentiate, log, pick
 from cofire.core.sampler.contract import Likelihood, adapt, attach, detach, settle, weigh
 from cofire.core.sampler.partition import CLUSTERS, Partition, drop, lift, log_prior_with
 
 
-@step
+@inline
 def reassign(model: Likelihood, partition: Partition, neuron: int, adapting: bool, rng: np.random.Generator) -> float:
     """Draw one neuron's slot given all others, and return the surprise of the draw in nats.
 

@@ -12,7 +12,7 @@ from scipy.special import betaln, gammaln, logsumexp
 
 from cofire.core.settings import MOST_CLUSTERS
 
-GIANT_COST = 0.5  # nats per member beyond half of the neurons
+GIANT_COST = 1.0  # nats per member beyond two thirds of the neurons
 
 
 class Prior(NamedTuple):
@@ -54,7 +54,7 @@ def mixture_prior(
         by_count[:neurons] = -np.inf
 
     size = np.arange(neurons + 2)
-    by_size = gammaln(size + 1) - (0 if giants else GIANT_COST * np.maximum(size - neurons / 2, 0))
+    by_size = gammaln(size + 1) - (0 if giants else GIANT_COST * np.maximum(size - 2 * neurons / 3, 0))
     return Prior(by_count, by_size, np.r_[-np.inf, log_k])
 
 

@@ -31,6 +31,7 @@ def run_sweeps(
     partners: np.ndarray,
     split_merges: float = 0.0,
     thin: int = 1,
+    adapt_every: int = 1,
 ) -> Sweeps:
     """One sweep per entry of `heats`.
 
@@ -38,6 +39,8 @@ def run_sweeps(
         partners: neuron x m, the neurons with which each may seed a split or a merge (`likely_partners`).
         split_merges: proposals per sweep, on average.
         thin: parameters are kept from sweeps 0, thin, 2 thin, ...
+        adapt_every: neurons update their own parameters in sweeps 0, adapt_every, ...; with few trials, label
+            updates are the better use of the time.
     """
     count, kept = len(heats), -(-len(heats) // thin)
     out = Sweeps(
@@ -47,7 +50,9 @@ def run_sweeps(
         np.zeros((kept, len(model.shared)), np.float32),
         np.zeros(count),
     )
-    _sweep(model, partition, new_workspace(model.own), heats, partners, float(split_merges), thin, out, rng)
+    _sweep(
+        model, partition, new_workspace(model.own), heats, partners, float(split_merges), thin, adapt_every, out, rng
+    )
     return out
 
 
@@ -78,6 +83,7 @@ def _sweep(
     partners: np.ndarray,
     split_merges: float,
     thin: int,
+    adapt_every: int,
     out: Sweeps,
     rng: np.random.Generator,
 ) -> None:
@@ -89,8 +95,9 @@ def _sweep(
         for _ in range(int(split_merges + rng.random())):
             first = int(rng.random() * neurons)
             split_or_merge(model, partition, work, first, partners[first, int(rng.random() * partners.shape[1])], rng)
+        adapting = sweep % adapt_every == 0
         for neuron in range(neurons):
-            out.surprise[sweep] += reassign(model, partition, neuron, True, rng)
+            out.surprise[sweep] += reassign(model, partition, neuron, adapting, rng)
         refresh(model, partition, rng)
 
         out.trace[sweep, 0] = log_likelihood(model, partition) + log_volume(model, partition) + log_prior(partition)

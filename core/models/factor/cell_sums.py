@@ -11,7 +11,7 @@ from cofire.core.jit import inline, step
 from cofire.core.models.factor.neuron import GAIN, ODDS, POPULATION, predictive, weight
 from cofire.core.models.factor.paths import MINUS, PLUS
 from cofire.core.models.factor.population import Population, dot
-from cofire.core.sampler.arithmetic import exp, padded
+from cofire.core.sampler.arithmetic import exp, log, padded
 
 LEAST_RATIO = -150.0  # a place this many nats below a cell's best counts as no worse, so path sums cannot underflow
 
@@ -146,6 +146,17 @@ def fill_ratios(sums: CellSums, population: Population, own: np.ndarray, neuron:
                 side[slot] = exp(max(side[slot] - best, LEAST_RATIO)) if slot <= clusters else 0.0
         floor += best
     return floor
+
+
+@step
+def log_shared(sums: CellSums, clusters: int) -> float:
+    """What the clusters' factors, integrated out, add to the log likelihood."""
+    total = 0.0
+    for cell in range(len(sums.n)):
+        for slot in range(1, clusters + 1):
+            precision = sums.precision[cell, slot]
+            total += sums.energy[cell, slot] / precision - sums.n[cell] * log(precision)
+    return 0.5 * total
 
 
 @inline

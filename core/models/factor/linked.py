@@ -11,13 +11,22 @@ import numpy as np
 
 from cofire.core.jit import inline, kernel, step
 from cofire.core.models.factor import neuron as single
-from cofire.core.models.factor.cell_sums import CellSums, enter, fill_ratios, gather, leave, new_cell_sums, rebuild
+from cofire.core.models.factor.cell_sums import (
+    CellSums,
+    enter,
+    fill_ratios,
+    gather,
+    leave,
+    log_shared,
+    new_cell_sums,
+    rebuild,
+)
 from cofire.core.models.factor.neuron import ALPHA, BETA, GAIN, NEGATIVE, ODDS, SIGN
 from cofire.core.models.factor.overall import LEARN_LOADINGS, USE_POPULATION, Overall
 from cofire.core.models.factor.paths import backward, forward
 from cofire.core.models.factor.population import Population, new_population, project, update_population
 from cofire.core.sampler.arithmetic import accept, exp, exponentiate, log, pick
-from cofire.core.sampler.partition import ALONE, MEMBERS, Partition, drop, lift, recount
+from cofire.core.sampler.partition import ALONE, MEMBERS, Partition, drop, lift, log_prior, recount
 from cofire.core.sampler.sweeps import count_clusters
 
 RESTLESS_PRIOR = (1.0, 6.0)  # Beta prior on the share of neurons that ever leave home
@@ -44,7 +53,7 @@ def new_linked(
     """The linked model at the state of an overall one: every neuron at home."""
     neurons, slots, cells = len(start.own), len(start.energy), len(bounds) - 1
     population = new_population(start.population.data, bounds, exposure, slots)
-    population.factor[:] = start.population.factor
+    population.factor[:], population.volume[:] = start.population.factor, start.population.volume
     population.visits[:] = (partition.labels * start.own[:, SIGN])[:, None]
     return Linked(
         start.own,
@@ -80,9 +89,11 @@ def sweep_linked(
         rebuild(model.sums, model.population, model.own, clusters)
         for neuron in range(neurons):
             trace[sweep, 0] += _update(model, partition, neuron, clusters, rng)
+        trace[sweep, 0] += log_shared(model.sums, clusters) + log_prior(partition)
         if model.switches[LEARN_LOADINGS]:
             single.learn_loadings(model.own, model.shared, rng)
         if model.switches[USE_POPULATION]:
+            trace[sweep, 0] += model.population.volume[0]
             update_population(model.population, model.own, model.shared, rng)
         count_clusters(partition, trace[sweep])
         for neuron in range(neurons):
@@ -129,7 +140,7 @@ def _draw_components(model: Linked, partition: Partition, rng: np.random.Generat
 
 @step
 def _update(model: Linked, partition: Partition, neuron: int, clusters: int, rng: np.random.Generator) -> float:
-    """Update one neuron's home, path and parameters; return its log density given the others."""
+    """Update one neuron's home, path and parameters; return its part of the log posterior."""
     sums, own, path = model.sums, model.own, model.population.visits[neuron]
     home = lift(partition, neuron) * int(own[neuron, SIGN])
     leave(sums, model.population, own, neuron, clusters)
@@ -196,7 +207,7 @@ def _propose_home(model: Linked, partition: Partition, clusters: int, rng: np.ra
 
 @step
 def _adapt(model: Linked, neuron: int, rng: np.random.Generator) -> float:
-    """Update the odds and the gain given the path."""
+    """Update the odds and the gain given the path; return the neuron's private part of the log likelihood."""
     own, alpha, beta = model.own, model.shared[ALPHA], model.shared[BETA]
     gather(model.sums, model.population, neuron)
     n, xx, xm, mm, precision = (
@@ -207,11 +218,11 @@ def _adapt(model: Linked, neuron: int, rng: np.random.Generator) -> float:
         model.sums.on_path[2],
     )
     exposure, odds, gain = model.population.exposure[neuron], own[neuron, ODDS], own[neuron, GAIN]
-    pull, mass = 0.0, 1.0
+    path, pull, mass = model.population.visits[neuron], 0.0, 1.0
     for cell in range(len(n)):
         pull += exposure[cell] * xm[cell]
         mass += exposure[cell] ** 2 * mm[cell]
-    proposal = odds * exp(2 * single.odds_spread(alpha, pull * pull / mass) * rng.standard_normal())
+    proposal = single.propose_odds(odds, alpha, pull * pull / mass, rng)
     change = single.log_prior_odds(proposal, alpha, beta) - single.log_prior_odds(odds, alpha, beta)
     for cell in range(len(n)):
         square, x2, x1 = exposure[cell] ** 2, gain * gain * xx[cell], gain * xm[cell]
@@ -221,14 +232,17 @@ def _adapt(model: Linked, neuron: int, rng: np.random.Generator) -> float:
     if accept(change, rng):
         odds = proposal
 
-    columns, curvature, slope, rest = 0.0, 0.0, 0.0, 0.0
+    columns, curvature, slope, log_noise, noise = 0.0, 0.0, 0.0, 0.0, 0.0
     for cell in range(len(n)):
         rho2 = 1 - 1 / (1 + odds * exposure[cell] ** 2)
         variance = 1 - rho2 * (1 - 1 / precision[cell])
         columns += n[cell]
         curvature += xx[cell] / variance
         slope += math.sqrt(rho2) * xm[cell] / variance
-        rest += n[cell] * log(variance) + rho2 * mm[cell] / variance
+        private = 1 - rho2 if path[cell] else 1.0
+        log_noise += n[cell] * log(private)
+        noise += xx[cell] / private
     gain = single.draw_gain(gain, columns, curvature, slope, rng)
     own[neuron, ODDS], own[neuron, GAIN] = odds, gain
-    return columns * log(gain) + gain * slope - 0.5 * (gain * gain * curvature + rest)
+    volume = single.log_loading_volume(own, model.shared, neuron, pull * pull / mass) - single.log_beta(alpha, beta)
+    return 0.5 * (columns * (1 + 2 * log(gain)) - log_noise - gain * gain * noise) + (volume if mass > 1 else 0.0)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cofire.core.models.base import Chain, Model, Pace, Parameters
-from cofire.core.models.factor.chains import LinkedChain, OverallChain, PaperChain, search_sweeps
+from cofire.core.models.factor.chains import SEARCH_SWEEPS, LinkedChain, OverallChain, PaperChain
 from cofire.core.models.factor.neuron import GAIN, ODDS, POPULATION, SIGN
 from cofire.core.panels import Panel, contrasts, split_panels
 from cofire.core.prepare import exclusions, order_is_lost, residuals
@@ -47,14 +47,14 @@ class FactorModel(Model):
             return Pace(PaperChain.WARM_UP * sweep, sweep, fixed_draws=PAPER_DRAWS)
         columns = np.isin(self.recording.condition_index, panel.conditions).sum() * len(panel.bins)
         sweep = 1.5 * sweep + 2e-10 * neurons * columns
-        warm_up = 1e-3 + search_sweeps(neurons) * sweep + neurons * columns * (2e-8 + 1e-11 * neurons)
+        warm_up = 1e-3 + SEARCH_SWEEPS * sweep + neurons * columns * (2e-8 + 1e-11 * neurons)
         if not self.linked:
             return Pace(warm_up, sweep, refit_draws=50)
         draw = neurons * (3e-9 * columns + self.cells * (1e-7 + 3e-10 * neurons))
         return Pace(warm_up + LinkedChain.WARM_UP * draw, draw, refit_draws=int(np.clip(0.02 / draw, 8, 40)))
 
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
-        data, bounds = contrasts(self.recording, self.residuals, panel, rng, share, whitened=not self.paper)
+        data, bounds = contrasts(self.recording, self.residuals, panel, rng, share)
         prior, population = self._prior(len(data)), self._population(len(data))
         if self.paper:
             return PaperChain(data, prior)

@@ -52,6 +52,12 @@ def odds_spread(alpha: float, signal: float) -> float:
 
 
 @inline
+def propose_odds(odds: float, alpha: float, signal: float, rng: np.random.Generator) -> float:
+    """A symmetric step in log odds. Its tails are heavy, or with many trials a poor start would creep for long."""
+    return odds * exp(1.2 * odds_spread(alpha, signal) * rng.standard_normal() / (0.04 + rng.random()))
+
+
+@inline
 def draw_gain(gain: float, n: float, curvature: float, slope: float, rng: np.random.Generator) -> float:
     """Update the gain u, whose likelihood is u^n exp(slope u - curvature u^2 / 2).
 

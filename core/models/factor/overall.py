@@ -153,7 +153,7 @@ def _adapt(model: Overall, neuron: int, slot: int, rng: np.random.Generator) -> 
     xm = heat * own[neuron, SIGN] * model.overlap[slot, neuron] / precision
     mm = heat * model.energy[slot] / precision**2
 
-    proposal = odds * exp(2 * single.odds_spread(alpha, xm * xm / (mm + 1)) * rng.standard_normal())
+    proposal = single.propose_odds(odds, alpha, xm * xm / (mm + 1), rng)
     even, odd = single.predictive(odds, precision, n, gain * gain * xx, gain * xm, mm)
     new_even, new_odd = single.predictive(proposal, precision, n, gain * gain * xx, gain * xm, mm)
     prior = single.log_prior_odds(proposal, alpha, beta) - single.log_prior_odds(odds, alpha, beta)
@@ -191,11 +191,12 @@ def _flip(model: Overall, labels: np.ndarray, slot: int, rng: np.random.Generato
 
 @implements(contract.log_likelihood, Overall)
 def _log_likelihood(model: Overall, partition: Partition) -> float:
+    """Against that of independent, standardised neurons."""
     n, total = model.population.data.shape[1], 0.0
     for neuron in range(len(model.own)):
         odds = model.own[neuron, ODDS] if partition.labels[neuron] != ALONE else 0.0
         noise_precision = model.own[neuron, GAIN] ** 2 * (1 + odds)
-        total += n * log(noise_precision) - noise_precision * model.gram[neuron, neuron]
+        total += n * (1 + log(noise_precision)) - noise_precision * model.gram[neuron, neuron]
     for place in range(1, partition.tally[CLUSTERS] + 1):
         slot = partition.slots[place]
         total += model.energy[slot] / model.precision[slot] - n * log(model.precision[slot])
@@ -204,7 +205,7 @@ def _log_likelihood(model: Overall, partition: Partition) -> float:
 
 @implements(contract.log_volume, Overall)
 def _log_volume(model: Overall, partition: Partition) -> float:
-    n, total = model.population.data.shape[1], model.population.volume[0]
+    n, total = model.population.data.shape[1], model.population.volume[0] * model.switches[USE_POPULATION]
     for neuron in range(len(model.own)):
         odds = model.own[neuron, ODDS]
         if partition.labels[neuron] != ALONE:
