@@ -67,7 +67,9 @@ def judge(plan: Plan, draws: Draws) -> Verdict:
     if error > MOST_ERROR:
         problem = f"pair probabilities are known to ±{error:.3f}, and ±{MOST_ERROR} is needed"
     if not problem:
-        return Verdict(*_finding(probability, error, len(replicates)), count, count, error, worst)
+        return Verdict(
+            *_finding(probability, plan.model.pair_prior, error, len(replicates)), count, count, error, worst
+        )
 
     most = plan.refit_draws * ceil(MOST_REFITS / chains) or MOST_DRAWS
     budget = plan.fixed_draws or _whole_slices(plan, min(most, BUDGET_SECONDS / (chains * plan.draw_seconds)))
@@ -79,13 +81,19 @@ def judge(plan: Plan, draws: Draws) -> Verdict:
     return Verdict("sampling", f"Still sampling: {problem}.", count, target, error, worst)
 
 
-def _finding(probability: np.ndarray, error: float, replicates: int) -> tuple[Literal["converged", "cannot tell"], str]:
-    if not (probability > CALLED).any() and np.mean(probability > APART) > 0.02:
+def _finding(
+    probability: np.ndarray, prior: float, error: float, replicates: int
+) -> tuple[Literal["converged", "cannot tell"], str]:
+    """Calling no pair means that nothing is shared only if the data have also pushed pairs well below their prior."""
+    if not (probability > CALLED).any() and (probability.mean() > prior / 2 or np.mean(probability > APART) > 0.02):
         return "cannot tell", (
-            "These data cannot tell: the sampling has converged, but no pair is surely together and many are not "
-            "surely apart. More trials would help; more sampling would not."
+            "These data cannot tell: the sampling has converged, but no pair is surely together, and clusters "
+            "are not ruled out. More trials would help; more sampling would not."
         )
-    return "converged", f"Converged: {replicates} independent replicates agree on pair probabilities to ±{error:.3f}."
+    return (
+        "converged",
+        f"Converged: {replicates} independent replicates agree on pair probabilities to ±{max(error, 0.001):.3f}.",
+    )
 
 
 def _whole_slices(plan: Plan, draws: float) -> int:

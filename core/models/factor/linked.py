@@ -25,7 +25,7 @@ from cofire.core.models.factor.neuron import ALPHA, BETA, GAIN, NEGATIVE, ODDS, 
 from cofire.core.models.factor.overall import LEARN_LOADINGS, USE_POPULATION, Overall
 from cofire.core.models.factor.paths import backward, forward
 from cofire.core.models.factor.population import Population, new_population, project, update_population
-from cofire.core.sampler.arithmetic import accept, exp, exponentiate, log, pick
+from cofire.core.sampler.arithmetic import accept, exponentiate, log, pick
 from cofire.core.sampler.partition import ALONE, MEMBERS, Partition, drop, lift, log_prior, recount
 from cofire.core.sampler.sweeps import count_clusters
 
