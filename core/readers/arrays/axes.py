@@ -40,6 +40,8 @@ def read_variables(source: Source, variables: dict[str, Variable]) -> Recording:
 
         return read_table(from_vectors(source, table_columns(source, variables)))
     variable = variables[name]
+    if "condition" in variables and variables["condition"].rank > 1 and not (source.mapping.condition or source.events):
+        raise source.error(f"condition is {variables['condition'].described}; expected one label per trial.")
     vectors = {other: v for other, v in variables.items() if other != name and is_vector(v)}
     if variable.parts is not None and _are_spike_times(variable.parts):
         from cofire.core.readers.spikes.cells import read_spike_cells

@@ -13,7 +13,8 @@ from cofire.core.readers import limits
 from cofire.core.readers.arrays.axes import read_variables
 from cofire.core.readers.arrays.cells import flatten
 from cofire.core.readers.arrays.variables import Variable
-from cofire.core.readers.names import listed
+from cofire.core.readers.mapping import NONE
+from cofire.core.readers.names import listed, named
 from cofire.core.readers.source import Source, unpacking
 from cofire.core.recording import Recording
 
@@ -44,10 +45,14 @@ def read(source: Source) -> Recording:
 def _read_tree(source: Source, tree: dict[str, Any]) -> Recording:
     variables, unread = flatten(tree)
     if unread:
-        source.note(
-            f"Not read: {listed(unread)}. MATLAB's strings, categoricals and tables are stored in a closed form; "
+        why = (
+            f"Cannot read {listed(unread)}. MATLAB's strings, categoricals and tables are stored in a closed form; "
             "convert them with cellstr or table2struct."
         )
+        source.note(why)
+        # SciPy does not even tell the name of such a variable, so any of them may be the condition.
+        if not (named(variables, "condition") or source.events) and (named(unread, "condition") or "None" in unread):
+            source.need("condition", f"{why} Or go on with another condition?", [*variables, NONE])
     if "D.data" in variables and len(variables["D.data"].shape) == 3:  # DataHigh: a struct per trial, neuron x time
         variables["D.data"] = variables["D.data"]._replace(axes=("trial", "neuron", "bin"))
     return read_variables(source, variables)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cofire.core.errors import InputError
-from cofire.core.readers.names import role
+from cofire.core.readers.names import plain, role
 from cofire.core.readers.tables.numbers import looks_numeric
 
 HEAD = 200  # rows in which the header is sought
@@ -32,8 +32,11 @@ def find_header(path: Path, head: list[list[str]]) -> int:
         words.append(i)
     known = {i: len({role(cell) for cell in filled[i][:50]} - {None}) for i in wide[:30]}
     best = max(known, key=known.__getitem__)
-    if known[best] >= 2 or (known[best] and not known.get(first) and len(filled[best]) > len(filled[first])):
+    if known[best] >= 2:
         return best
+    for i in wide[:30]:
+        if (role(filled[i][0]) or plain(filled[i][0]) in ("id", "name")) and len(filled[i]) >= len(filled[first]):
+            return i if not known.get(first) else first
     apart = [i for i in words[1:] if i - 1 not in filled or usual == 1]
     return apart[-1] if apart and len(words) < len(wide) else first
 

@@ -116,13 +116,13 @@ def describe(table: Table, names: list[str], neuron: Key | None, trial: Key | No
     neurons, trials = (Items(len(k.ids), k.ids) if k else Items(0) for k in (neuron, trial))
     given = plain(table.source.mapping.condition or "")
     for name in names:
-        if name.startswith(UNNAMED) and table.is_numeric(name):
+        if name == f"{UNNAMED}1" and plain(name) != given and table.is_numeric(name):
             continue
         labels = table.labels(name)
         conditional = role(name) == "condition" or plain(name) == given
-        if neuron and not conditional and len(neuron.ids) > 1 and (column := _per_item(labels, neuron)) is not None:
+        if neuron and not conditional and len(neuron.ids) > 1 and (column := per_item(labels, neuron)) is not None:
             neurons.columns[name] = column
-        elif trial and (column := _per_item(labels, trial)) is not None:
+        elif trial and (column := per_item(labels, trial)) is not None:
             trials.columns[name] = column
         elif trial and conditional:
             raise _two_conditions(table, name, labels, trial)
@@ -131,7 +131,7 @@ def describe(table: Table, names: list[str], neuron: Key | None, trial: Key | No
     return neurons, trials
 
 
-def _per_item(labels: Labels, key: Key) -> np.ndarray | None:
+def per_item(labels: Labels, key: Key) -> np.ndarray | None:
     """One label per item, if its rows agree. Empty cells agree with any, as merged cells leave them."""
     filled = ~labels.blank[labels.codes] if labels.blank.any() else slice(None)
     chosen = np.full(len(key.ids), labels.blank.argmax(), np.int32)

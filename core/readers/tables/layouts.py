@@ -61,7 +61,9 @@ def _guess(table: Table) -> str | None:
     stems = {re.sub(r"\d+(e\d+)?", "", plain(name)) for name in rest if re.search(r"\d", name)}
     timed = bool(stems) and stems <= {"", "t", "b", "x", "bin", "time", "ms", "s", "min", "h", "tms", "binms"}
     if "value" in has and not (stems and "neuron" not in has):
-        return "long"
+        # A column headed "spikes" may count them or time them.
+        spikes = [cell for name in names if plain(name) == "spikes" for cell in table.sample(name)]
+        return "long" if "bin" in has or all(cell.removesuffix(".0").isdecimal() for cell in spikes) else None
     if "spike" in has and ("neuron" in has or not stems):
         return "spikes"
     if "neuron" in has and stems and "bin" not in has:

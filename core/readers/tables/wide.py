@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from itertools import takewhile
 
 import numpy as np
@@ -27,7 +28,13 @@ def read_neuron_columns(table: Table) -> Recording:
     numbered = trial_name is None or len(table.labels(trial_name).levels) > 0.9 * len(table.rows)
     plainly = not any(role(name) is None and not re.search(r"\d", name) for name in names)
     bin_name = keys.choose_column(table, "bin", names, optional=True, sure=numbered or plainly)
-    activity, others = _split(table, unused(table, [trial_name, bin_name]), "neurons")
+
+    def of_trials(name: str) -> bool:
+        """Whether it may describe the trials: it changes between them, and never within one."""
+        trial, labels = keys.in_order(table, trial_name), table.labels(name)
+        return len(labels.levels) > 1 and (not bin_name or keys.per_item(labels, trial) is not None)
+
+    activity, others = _split(table, unused(table, [trial_name, bin_name]), "neurons", of_trials)
     bins = keys.in_order(table, bin_name)
     trial = keys.trial_key(table, trial_name, others, bins.codes) if trial_name or bin_name else _row_each(table)
     limits.check_shape(table.path, len(activity), len(trial.ids), len(bins.ids))
@@ -92,7 +99,9 @@ def leading_columns(table: Table) -> list[str]:
     return leading if len(leading) < len(table.columns) else leading[:1]
 
 
-def _split(table: Table, names: list[str], what: str) -> tuple[list[str], list[str]]:
+def _split(
+    table: Table, names: list[str], what: str, suspect: Callable[[str], bool] = lambda name: False
+) -> tuple[list[str], list[str]]:
     """The columns of activity, and the others. A column of numbers that stands out is asked about."""
     table.source.settle()
     named_alike = len(names) > 1 and all(name.startswith(UNNAMED) for name in names)
@@ -110,10 +119,12 @@ def _split(table: Table, names: list[str], what: str) -> tuple[list[str], list[s
     odd = [name for name in rest if stems[_stem(name)] == 1]
     if len(odd) == len(rest):  # the names follow no pattern, so only the values can stand out
         odd = [name for name in rest if any(re.search(r"[.,]\d*[1-9]", cell) for cell in table.sample(name, 50))]
-        odd = odd if 2 * len(odd) < len(rest) else []
+        odd = (odd if 2 * len(odd) < len(rest) else []) or list(filter(suspect, rest))
     options = {NONE: f"all columns of numbers are {what}"} | dict.fromkeys(others + odd + rest, "")
-    question = f"Not every column looks like the {what}: {listed(odd)}. Which columns are not {what}?"
-    answer = table.source.need("other_columns", question, options, None if odd else others or [NONE], others + odd)
+    question = f"Which columns, if any, are not {what}? In doubt: {listed(odd)}."
+    answer = table.source.need(
+        "other_columns", question, options, None if odd else others or [NONE], others + odd if odd != rest else [NONE]
+    )
     others = [name for name in names if name in {*answer, *others}]
     if len(others) == len(names):
         raise table.error(f"no column of numbers is left to be the {what}. Check the layout.")

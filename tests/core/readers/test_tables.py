@@ -164,6 +164,9 @@ def test_a_covariate_does_not_pass_for_a_neuron(saved):
     found = read(path, {"other_columns": "speed"})
     np.testing.assert_array_equal(found.counts, BASE.counts)
     assert "speed" in found.covariates
+    lettered = frame.set_axis(["trial", "direction", "bin", *"abcd"], axis=1)
+    np.testing.assert_array_equal(read(saved(lettered)).counts, BASE.counts)
+    assert asked(saved(lettered.assign(lever=frame.trial % 2))) == ["other_columns"]
 
 
 def test_a_bare_matrix_is_not_guessed(saved):
@@ -186,6 +189,7 @@ def test_profiles(saved):
     assert (found.neuron.tolist(), found.times.tolist()) == (["007", "B"], [0, 0.5, 10])
     found = read(saved("orientation,channel,0,1\n0,1,5,6\n90,1,7,8\n0,2,1,2\n"))
     assert (found.neuron.tolist(), found.counts[1, 0].tolist()) == (["0/1", "90/1", "0/2"], [7, 8])
+    assert read(saved("Yeast,2004,x\nid,0,5,10\na,1,2,3\nb,2,3,4\n")).times.tolist() == [0, 5, 10]
     with pytest.raises(InputError, match="Add a header row"):
         read(saved("A,1.5,0.2,3\nB,1,2,3\nC,4,5,6\n"))
 
