@@ -1,0 +1,20 @@
+"""cofire's collapsed sampler."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from cofire.core.models.factor.chains import PaperChain
+from cofire.core.posterior.coclustering import coclustering
+from cofire.core.sampler.prior import mixture_prior
+
+
+def prepare(data: np.ndarray, clusters: int, draws: int = 4000) -> Callable[[int], np.ndarray]:
+    def run(seed: int, draws: int = draws) -> np.ndarray:
+        rng = np.random.default_rng(seed)
+        chain = PaperChain(data.astype(np.float32), mixture_prior(len(data), clusters, alone=False))
+        chain.warm_up(rng)
+        return coclustering(chain.sample(draws, draws, rng).labels)
+
+    run(0, 1)
+    return run
