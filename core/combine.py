@@ -6,7 +6,7 @@ from cofire.core.draws import Draws
 from cofire.core.models.base import Parameters
 from cofire.core.panels import panel_grid
 from cofire.core.plan import Plan
-from cofire.core.posterior.coclustering import coclustering
+from cofire.core.posterior.coclustering import coclustering, less_luck
 from cofire.core.posterior.estimate import align, membership, point_estimate
 from cofire.core.result import EXCLUDED, Result, fitted_correlation
 from cofire.core.verdict import Verdict
@@ -34,6 +34,9 @@ def combine(plan: Plan, draws: Draws, verdict: Verdict) -> Result:
     chains, count, panels, neurons = draws.labels.shape
     labels, usable = draws.labels.reshape(-1, panels, neurons), included.any(axis=0)
     by_chain = np.array([mean_coclustering(chain, included) for chain in draws.labels])
+    if draws.luck is not None:
+        for matrix, luck in zip(by_chain, draws.luck, strict=True):
+            matrix[np.ix_(usable, usable)] = less_luck(matrix[np.ix_(usable, usable)], luck, count)
     overall = by_chain.mean(axis=0)
     cluster = point_estimate(overall)
 

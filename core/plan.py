@@ -145,4 +145,6 @@ def _spread(plan: Plan, index: int, batches: list[Batch]) -> Arrays:
                 shape = (*array.shape[:axis], len(plan.recording.neuron), *array.shape[axis + 1 :])
                 arrays[name] = np.zeros(shape, arrays[name].dtype)
                 arrays[name][(slice(None),) * axis + (plan.model.panels[index].neurons,)] = array
+    if batches[0].luck is not None:
+        arrays["luck"] = batches[0].luck[None].astype(np.float32)
     return arrays

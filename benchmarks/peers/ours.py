@@ -1,11 +1,11 @@
-"""cofire's collapsed sampler."""
+"""cofire's collapsed sampler, as `--preset paper --noise neuron --by overall` runs it."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from cofire.core.models.factor.chains import PaperChain
-from cofire.core.posterior.coclustering import coclustering
+from cofire.core.posterior.coclustering import coclustering, less_luck
 from cofire.core.sampler.prior import mixture_prior
 
 
@@ -14,7 +14,8 @@ def prepare(data: np.ndarray, clusters: int, draws: int = 4000) -> Callable[[int
         rng = np.random.default_rng(seed)
         chain = PaperChain(data.astype(np.float32), mixture_prior(len(data), clusters, alone=False))
         chain.warm_up(rng)
-        return coclustering(chain.sample(draws, draws, rng).labels)
+        batch = chain.sample(draws, draws, rng)
+        return less_luck(coclustering(batch.labels), batch.luck, draws)
 
     run(0, 1)
     return run

@@ -19,6 +19,7 @@ class Batch(NamedTuple):
     own: np.ndarray  # every `thin`-th draw x neuron x p
     shared: np.ndarray  # every `thin`-th draw x q; q is the same in every panel
     cell_labels: np.ndarray | None = None  # linked scope only: draw x cell x neuron
+    luck: np.ndarray | None = None  # `Sweeps.luck`, from an unbroken chain on the only panel; it sharpens the result
 
 
 class Parameters(NamedTuple):

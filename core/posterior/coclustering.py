@@ -14,6 +14,11 @@ def coclustering(labels: np.ndarray) -> np.ndarray:
     return out
 
 
+def less_luck(matrix: np.ndarray, luck: np.ndarray, draws: int) -> np.ndarray:
+    """A chain's co-clustering with the luck of its label draws (`sampler.gibbs.add_luck`) taken off."""
+    return np.where(np.eye(len(matrix), dtype=bool), 1, np.clip(matrix - (luck + luck.T) / draws, 0, 1))
+
+
 def pair_errors(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Per pair, the mean probability and its Monte Carlo standard error, from replicate x draw x neuron labels."""
     total = squares = np.zeros((labels.shape[2],) * 2, np.float32)

@@ -5,7 +5,7 @@ import numpy as np
 from cofire.core.jit import inline
 from cofire.core.sampler.arithmetic import exponentiate, log, pick
 from cofire.core.sampler.contract import Likelihood, adapt, attach, detach, settle, weigh
-from cofire.core.sampler.partition import CLUSTERS, Partition, drop, lift, log_prior_with
+from cofire.core.sampler.partition import ALONE, CLUSTERS, Partition, drop, lift, log_prior_with
 
 
 @inline
@@ -33,3 +33,22 @@ def reassign(model: Likelihood, partition: Partition, neuron: int, adapting: boo
     attach(model, neuron, new)
     drop(partition, neuron, new)
     return peak + log(total) - log_weights[option]
+
+
+@inline
+def add_luck(partition: Partition, neuron: int, luck: np.ndarray) -> None:
+    """After `reassign`, add to luck[j] whether the neuron joined j, less the chance that it would.
+
+    Luck has mean 0, and is most of the Monte Carlo error of a pair's count: taking it off is Rao-Blackwellisation.
+    """
+    labels, slots, weights, by_slot = partition.labels, partition.slots, partition.weights, partition.log_weights
+    opened = labels[neuron] != ALONE and partition.sizes[labels[neuron]] == 1
+    count, total, most = partition.tally[CLUSTERS] + 2 - opened, 0.0, 0.0
+    for j in range(count):
+        total, most = total + weights[j], max(most, weights[j])
+    if most < 0.9999 * total:
+        for j in range(count):
+            by_slot[slots[j]] = (slots[j] == labels[neuron]) - weights[j] / total
+        by_slot[ALONE] = 0.0
+        for other in range(len(labels)):
+            luck[other] += by_slot[np.uint32(labels[other])]

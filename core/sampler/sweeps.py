@@ -6,7 +6,7 @@ import numpy as np
 
 from cofire.core.jit import kernel, step
 from cofire.core.sampler.contract import Likelihood, log_likelihood, log_volume, rebuild, refresh
-from cofire.core.sampler.gibbs import reassign
+from cofire.core.sampler.gibbs import add_luck, reassign
 from cofire.core.sampler.partition import CLUSTERS, Partition, log_prior, recount
 from cofire.core.sampler.split_merge import Workspace, new_workspace, split_or_merge
 
@@ -21,6 +21,7 @@ class Sweeps(NamedTuple):
     own: np.ndarray  # every `thin`-th sweep x neuron x p
     shared: np.ndarray  # every `thin`-th sweep x q
     surprise: np.ndarray  # of the label draws, in nats: an estimate of their entropy
+    luck: np.ndarray  # neuron x neuron, summed over the sweeps (`gibbs.add_luck`); empty unless asked for
 
 
 def run_sweeps(
@@ -32,6 +33,7 @@ def run_sweeps(
     split_merges: float = 0.0,
     thin: int = 1,
     adapt_every: int = 1,
+    luck: bool = False,
 ) -> Sweeps:
     """One sweep per entry of `heats`.
 
@@ -49,6 +51,7 @@ def run_sweeps(
         np.zeros((kept, *model.own.shape), np.float32),
         np.zeros((kept, len(model.shared)), np.float32),
         np.zeros(count),
+        np.zeros((len(partition.labels) * luck,) * 2),
     )
     _sweep(
         model, partition, new_workspace(model.own), heats, partners, float(split_merges), thin, adapt_every, out, rng
@@ -98,6 +101,8 @@ def _sweep(
         adapting = sweep % adapt_every == 0
         for neuron in range(neurons):
             out.surprise[sweep] += reassign(model, partition, neuron, adapting, rng)
+            if len(out.luck):
+                add_luck(partition, neuron, out.luck[neuron])
         refresh(model, partition, rng)
 
         out.trace[sweep, 0] = log_likelihood(model, partition) + log_volume(model, partition) + log_prior(partition)

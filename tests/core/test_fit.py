@@ -92,6 +92,15 @@ def test_every_scope_finds_the_clusters(small, options, grid):
     np.testing.assert_array_equal(result.cluster, home)
 
 
+def test_the_paper_preset_joins_every_neuron_to_a_cluster(small):
+    recording, home, _ = small
+    result = fit(recording, preset="paper", noise="neuron", by="overall", clusters=2, draws=1100)
+    assert result.converged
+    assert result.draws[..., home >= 0].min() == 1
+    assert called(result)[planted(home)].all()
+    np.testing.assert_allclose(result.coclustering, result.cell_coclustering(0, 0), atol=0.05)
+
+
 def test_gaps_and_tiny_conditions_leave_the_answer(small):
     recording, home, _ = small
     counts, condition = recording.counts.copy(), recording.condition.copy()

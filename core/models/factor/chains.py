@@ -72,9 +72,9 @@ class OverallChain(Chain):
         left = (self.model.gram / np.outer(scale, scale))[apart]
         return float(n * np.mean(left**2) - 1 - 2 * np.sqrt(2 / len(left))) if len(left) else 0.0
 
-    def _run(self, heats: np.ndarray, rng: np.random.Generator, thin: int = 1_000_000) -> Sweeps:
+    def _run(self, heats: np.ndarray, rng: np.random.Generator, thin: int = 1_000_000, luck: bool = False) -> Sweeps:
         return run_sweeps(
-            self.model, self.partition, heats, rng, self.partners, self.split_merges, thin, self.adapt_every
+            self.model, self.partition, heats, rng, self.partners, self.split_merges, thin, self.adapt_every, luck
         )
 
     def _disperse(self, rng: np.random.Generator) -> np.ndarray:
@@ -145,12 +145,17 @@ class PaperChain(OverallChain):
 
     WARM_UP = 500
 
-    def __init__(self, data: np.ndarray, prior: Prior) -> None:
+    def __init__(self, data: np.ndarray, prior: Prior, only_panel: bool = True) -> None:
         super().__init__(data, prior, population=False)
         self.model.switches[LEARN_LOADINGS], self.model.shared[NEGATIVE] = False, 0.5
         self.model.shared[[ALPHA, BETA]] = self.model.own[:, ODDS] = 1.0
-        self.split_merges, self.adapt_every = 0.0, 4
+        # Over many small panels, at the paper's fixed length, time counts for more than the last digit.
+        self.split_merges, self.adapt_every, self.only_panel = 0.0, 1 if only_panel else 3, only_panel
 
     def warm_up(self, rng: np.random.Generator) -> np.ndarray:
         self.partition.labels[:] = rng.integers(1, len(self.prior.components), len(self.partition.labels))
         return self._run(np.ones(self.WARM_UP), rng).trace
+
+    def sample(self, draws: int, thin: int, rng: np.random.Generator) -> Batch:
+        sweeps = self._run(np.ones(draws), rng, thin, luck=self.only_panel)
+        return Batch(*sweeps[:4], luck=sweeps.luck if self.only_panel else None)

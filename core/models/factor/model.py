@@ -57,7 +57,7 @@ class FactorModel(Model):
         data, bounds = contrasts(self.recording, self.residuals, panel, rng, share)
         prior, population = self._prior(len(data)), self._population(len(data))
         if self.paper:
-            return PaperChain(data, prior)
+            return PaperChain(data, prior, only_panel=len(self.panels) == 1)
         if not self.linked:
             return OverallChain(data, prior, population)
         exposure = self.residuals.exposure[panel.neurons].reshape(len(data), -1)

@@ -11,6 +11,7 @@ from scipy.special import logsumexp
 from cofire.core.jit import kernel
 from cofire.core.models.factor.neuron import NEGATIVE
 from cofire.core.models.factor.overall import new_overall
+from cofire.core.posterior.coclustering import coclustering, less_luck
 from cofire.core.sampler.contract import adapt, attach, detach
 from cofire.core.sampler.partition import new_partition, slot_count
 from cofire.core.sampler.prior import mixture_prior
@@ -109,6 +110,16 @@ def test_split_merge_by_itself_matches_enumeration(alone):
 def test_tempered_transitions_by_themselves_match_enumeration():
     draws = draws_of_one_move([1, 0.6, 0.3], mixture_prior(NEURONS))
     assert distance(draws, posterior(geometric(NEURONS))) < TOLERANCE
+
+
+def test_taking_off_the_luck_brings_pair_probabilities_closer_to_the_exact_ones():
+    exact = sum(p * coclustering(np.array([labels])) for labels, p in posterior(geometric(NEURONS)).items())
+    model, partition, rng = start(mixture_prior(NEURONS))
+    runs = [run_sweeps(model, partition, np.ones(500), rng, likely_partners(model.gram), luck=True) for _ in range(200)]
+    counted = np.array([coclustering(run.labels) for run in runs])
+    sharpened = np.array([less_luck(matrix, run.luck, 500) for matrix, run in zip(counted, runs, strict=True)])
+    np.testing.assert_allclose(sharpened.mean(axis=0), exact, atol=0.008)
+    assert sharpened.var(axis=0).sum() < 0.9 * counted.var(axis=0).sum()
 
 
 def test_a_broken_acceptance_ratio_is_caught():
