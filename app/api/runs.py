@@ -1,0 +1,162 @@
+"""Runs: fitting, following, cancelling, and fetching results."""
+
+from pathlib import Path
+from typing import IO, Any
+
+from flask import Response, send_file
+from pydantic import Field
+
+from cofire.app.api.routing import Body, route
+from cofire.app.server.guard import actor, rule, services
+from cofire.app.services.infos import Info, JobInfo, RunInfo, StatusInfo
+from cofire.core.errors import InputError
+from cofire.core.settings import Settings
+
+
+class NewRun(Body):
+    name: str = ""
+    settings: Settings = Field(default_factory=lambda: Settings.model_validate({}))
+
+
+class RunChange(Body):
+    name: str | None = None
+    notes: str | None = None
+
+
+class Extension(Body):
+    draws: int | None = Field(None, description="Per chain, in all. By default twice as many as now.")
+
+
+class ClusterChange(Body):
+    name: str = ""
+    note: str = ""
+
+
+class NewJob(Body):
+    arguments: dict[str, Any] = Field(default_factory=dict)
+
+
+class Traces(Info):
+    quantities: tuple[str, ...]
+    warm_up: int = Field(description="How many of a chain's first rows are warm-up.")
+    chains: list[list[list[float]]] = Field(description="Chain x row x quantity, from the row `start`.")
+
+
+@route("POST", "/recordings/<recording_id>/runs", 201)
+@rule("edit", recording="recording_id")
+def start_run(recording_id: str, body: NewRun) -> RunInfo:
+    """Fit a model. Ask for the run until it is no longer `active`."""
+    return services().runs.start(actor(), recording_id, body.settings.model_dump(exclude_unset=True), body.name)
+
+
+@route("GET", "/runs")
+@rule("visitor")
+def list_runs(recording: str = "", search: str = "") -> list[RunInfo]:
+    """List the runs that you may see, newest first."""
+    return services().runs.list(actor(), recording, search)
+
+
+@route("GET", "/runs/<run_id>")
+@rule("view", run="run_id")
+def get_run(run_id: str) -> RunInfo:
+    """Get a run's state, progress and verdict."""
+    return services().runs.get(actor(), run_id)
+
+
+@route("GET", "/runs/<run_id>/traces")
+@rule("view", run="run_id")
+def get_traces(run_id: str, start: int = 0) -> Traces:
+    """Get each chain's trace so far, at most 5,000 rows at a time."""
+    live = services().runs.live(actor(), run_id)
+    if start < 0:
+        raise InputError("start: rows are counted from 0.")
+    chains = [trace[start : start + 5000].tolist() for trace in live.traces]
+    return Traces.model_construct(quantities=live.quantities, warm_up=live.warm_up, chains=chains)
+
+
+@route("GET", "/runs/<run_id>/files/<name>")
+@rule("view", run="run_id")
+def download_result(run_id: str, name: str) -> Response:
+    """Download membership.csv, summary.json or result.npz, as `cofire fit` writes them."""
+    return _attachment(services().downloads.file(actor(), run_id, name), name)
+
+
+@route("POST", "/runs/<run_id>/cancel")
+@rule("manage", run="run_id")
+def cancel_run(run_id: str) -> RunInfo:
+    """Stop a run. Its draws are kept."""
+    services().runs.cancel(actor(), run_id)
+    return services().runs.get(actor(), run_id)
+
+
+@route("POST", "/runs/<run_id>/resume")
+@rule("manage", run="run_id")
+def resume_run(run_id: str) -> RunInfo:
+    """Go on with a cancelled or failed run."""
+    services().runs.resume(actor(), run_id)
+    return services().runs.get(actor(), run_id)
+
+
+@route("POST", "/runs/<run_id>/extend")
+@rule("manage", run="run_id")
+def extend_run(run_id: str, body: Extension) -> RunInfo:
+    """Add draws to a finished run."""
+    services().runs.extend(actor(), run_id, body.draws)
+    return services().runs.get(actor(), run_id)
+
+
+@route("PATCH", "/runs/<run_id>")
+@rule("edit", run="run_id")
+def change_run(run_id: str, body: RunChange) -> RunInfo:
+    """Rename a run of your own, or replace a run's notes."""
+    if body.name is not None:
+        services().runs.rename(actor(), run_id, body.name)
+    if body.notes is not None:
+        services().runs.set_notes(actor(), run_id, body.notes)
+    return services().runs.get(actor(), run_id)
+
+
+@route("PUT", "/runs/<run_id>/clusters/<int:number>")
+@rule("edit", run="run_id")
+def name_cluster(run_id: str, number: int, body: ClusterChange) -> None:
+    """Give a cluster a name and a note."""
+    services().runs.name_cluster(actor(), run_id, number, body.name, body.note)
+
+
+@route("DELETE", "/runs/<run_id>")
+@rule("manage", run="run_id")
+def delete_run(run_id: str) -> None:
+    """Move a run to the bin."""
+    services().runs.delete(actor(), run_id)
+
+
+@route("POST", "/runs/<run_id>/jobs/<kind>")
+@rule("view", run="run_id")
+def request_job(run_id: str, kind: str, body: NewJob) -> JobInfo:
+    """Ask the workers for a further analysis of a finished run. The same request gives the same job."""
+    return services().jobs.request(actor(), kind, run=run_id, arguments=body.arguments, retry=True)
+
+
+@route("GET", "/jobs/<job_id>")
+@rule("visitor")
+def get_job(job_id: str) -> JobInfo:
+    """Get a job's state and output."""
+    return services().jobs.get(actor(), job_id)
+
+
+@route("GET", "/jobs/<job_id>/files/<path:name>")
+@rule("visitor")
+def download_job_file(job_id: str, name: str) -> Response:
+    """Download a file that a job made."""
+    return _attachment(services().jobs.file(actor(), job_id, name), Path(name).name)
+
+
+@route("GET", "/status")
+@rule("member")
+def get_status() -> StatusInfo:
+    """Get the state of the workers, the queue and the disk."""
+    return services().status.get(actor())
+
+
+def _attachment(file: Path | IO[bytes], name: str) -> Response:
+    return send_file(file, as_attachment=True, download_name=name)

@@ -1,0 +1,46 @@
+"""The `cofire` command. Only the module of the command that was named is imported, so that help is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from cofire.core.errors import InputError
+
+COMMANDS = {  # name -> module in this package with `add_options(parser)` and `run(args)`, and what it does
+    "serve": ("serve", "Start the dashboard."),
+    "fit": ("fit", "Fit a model to a file on all cores, and write the results to a folder."),
+    "inspect": ("inspect", "Show how a file is read, and audit it."),
+    "worker": ("worker", "Do the work of a lab server."),
+    "admin": ("admin", "Manage accounts."),
+    "backup": ("backup", "Save everything that the server holds in one file."),
+    "restore": ("restore", "Bring a backup into an empty server."),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else list(argv)
+    parser = argparse.ArgumentParser(
+        prog="cofire", description="Find which neurons vary together from trial to trial, where, when, and how surely."
+    )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, (module_name, purpose) in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        if argv[:1] == [name]:
+            module = import_module(f"{__name__}.{module_name}")
+            module.add_options(command)
+    args = parser.parse_args(argv)
+    if not args.command:
+        print(f"cofire {import_module('importlib.metadata').version('cofire')}" if args.version else parser.format_help())
+        return 0
+    try:
+        return module.run(args) or 0
+    except InputError as error:
+        print(f"cofire: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        print(f"cofire: {error.filename}: {error.strerror}." if error.filename else f"cofire: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

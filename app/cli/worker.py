@@ -1,0 +1,35 @@
+"""`cofire worker`."""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+
+from cofire.app.cli.storage import add_data_dir, configure, reaching_database
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--slots", type=int, metavar="N", help="how many jobs to do at once (default: one per core)")
+    add_data_dir(parser)
+    parser.add_argument("--check", action="store_true", help="only exit with 0 if a worker on this host is alive")
+    parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
+
+
+def run(args: Namespace) -> int:
+    from cofire.worker.store import Store
+
+    with reaching_database():
+        store = Store(configure(args))
+        if args.check:
+            from cofire.worker.leases import alive_on_this_host
+
+            return 0 if alive_on_this_host(store) else 1
+        if not args.supervised:
+            store.migrate()
+
+    from cofire.app.services.kinds import KINDS
+    from cofire.worker.isolation import when_orphaned
+    from cofire.worker.process import Worker
+
+    worker = Worker(store, KINDS)
+    if args.supervised:
+        when_orphaned(worker.stop)
+    worker.run()
+    return 0

@@ -1,0 +1,116 @@
+"""Work other than sampling that is done on the workers. Asking twice for the same thing gives the same job."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from cofire.app.services.access import Actor, NotFound, allows
+from cofire.app.services.base import Service
+from cofire.app.services.infos import JobInfo
+from cofire.app.services.kinds import KINDS
+from cofire.core.errors import InputError
+from cofire.worker.store.tables import JobRow, RecordingRow, RunRow
+
+
+class Jobs(Service):
+    def request(
+        self,
+        actor: Actor,
+        kind: str,
+        *,
+        run: str | None = None,
+        recording: str | None = None,
+        arguments: dict[str, Any] | None = None,
+        retry: bool = False,
+    ) -> JobInfo:
+        """The job about this run's result or this recording, started if need be. `retry` restarts a failed one."""
+        found = self.find(actor, kind, run=run, recording=recording, arguments=arguments)
+        if found and not (retry and found.state == "failed"):
+            return found
+        with self.store.write() as session:
+            wanted = self._describe(session, actor, kind, run, recording, arguments)
+            if wanted is None:
+                raise InputError("This needs a finished run." if run else "This recording has not been read yet.")
+            job = session.get(JobRow, wanted.id)
+            if not job or job.state == "failed":
+                self.check_work(session, wanted.owner_id)
+                job = session.merge(wanted)
+                job.state, job.error, job.progress, job.losses, job.crashes = "queued", "", 0.0, 0, 0
+                session.flush()
+            info = self._info(session, job)
+        self.dispatcher.send()
+        return info
+
+    def find(
+        self,
+        actor: Actor,
+        kind: str,
+        *,
+        run: str | None = None,
+        recording: str | None = None,
+        arguments: dict[str, Any] | None = None,
+    ) -> JobInfo | None:
+        """As `request`, but it starts nothing."""
+        with self.store.read() as session:
+            wanted = self._describe(session, actor, kind, run, recording, arguments)
+            job = session.get(JobRow, wanted.id) if wanted else None
+            return self._info(session, job) if job else None
+
+    def get(self, actor: Actor, job_id: str) -> JobInfo:
+        with self.store.read() as session:
+            return self._info(session, self._visible(session, actor, job_id))
+
+    def file(self, actor: Actor, job_id: str, name: str) -> Path:
+        with self.store.read() as session:
+            files = self._files(self._visible(session, actor, job_id))
+        if name not in files:
+            raise NotFound("This job has no such file.")
+        return files[name]
+
+    def _visible(self, session: Session, actor: Actor, job_id: str) -> JobRow:
+        job = session.get(JobRow, job_id)
+        if job and job.run_id:
+            self.open(session, actor, "view", RunRow, job.run_id)
+        else:
+            self.open(session, actor, "view", RecordingRow, job and job.recording_id)
+        assert job
+        return job
+
+    def _describe(
+        self,
+        session: Session,
+        actor: Actor,
+        kind: str,
+        run_id: str | None,
+        recording_id: str | None,
+        arguments: dict[str, Any] | None,
+    ) -> JobRow | None:
+        """The row that such a job would have; None while there is nothing for it to work on."""
+        run = self.open(session, actor, "view", RunRow, run_id) if run_id else None
+        recording = run.recording if run else self.open(session, actor, "view", RecordingRow, recording_id)
+        if kind not in KINDS:
+            raise NotFound(f"There is no job “{kind}”. The kinds are: {', '.join(KINDS)}.")
+        version = run.result if run else recording.data
+        if not version:
+            return None
+        arguments = (arguments or {}) | {"version": version}
+        key = json.dumps([kind, run_id, recording.id, arguments], sort_keys=True)
+        job_id = hashlib.sha256(key.encode()).hexdigest()[:24]
+        payer = actor.user_id if allows(actor, "edit", recording) else recording.owner_id
+        about = {"recording_id": recording.id, "run_id": run_id or None}
+        return JobRow(id=job_id, lane=job_id, name=kind, owner_id=payer, arguments=arguments, **about)
+
+    def _files(self, job: JobRow) -> dict[str, Path]:
+        folder = self.store.files.job(job.id) / str(job.folder)
+        found = sorted(folder.rglob("*")) if job.state == "done" else []
+        return {path.relative_to(folder).as_posix(): path for path in found if path.is_file()}
+
+    def _info(self, session: Session, job: JobRow) -> JobInfo:
+        doing = job.doing
+        if job.state == "queued":
+            doing = (doing or "Waiting for a worker.") if self.live_workers(session) else self.no_worker()
+        same = {name: getattr(job, name) for name in ("id", "state", "progress", "error", "output")}
+        return JobInfo(**same, kind=job.name, doing=doing, files=list(self._files(job)))

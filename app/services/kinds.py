@@ -1,0 +1,5 @@
+"""The kinds of job that pages can ask the workers for. A new kind is one function and one row here."""
+
+from cofire.worker.context import Kind
+
+KINDS: dict[str, Kind] = {}

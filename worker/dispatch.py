@@ -1,0 +1,87 @@
+"""The Celery app. Its one message says that there is work; the database says which, so a lost message loses nothing."""
+
+import logging
+import sqlite3
+import threading
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from cofire.worker.config import Config
+
+if TYPE_CHECKING:
+    from celery import Celery
+
+TASK = "cofire.work"
+MOST_MESSAGES = 64  # per call; a worker that finds more work sends more
+
+log = logging.getLogger(__name__)
+
+
+def make_celery(config: Config) -> "Celery":
+    from celery import Celery
+
+    options = {"socket_timeout": 5, "socket_connect_timeout": 2, "socket_keepalive": True}
+    if config.embedded:
+        from kombu.transport.sqlalchemy import Transport
+
+        Transport.polling_interval = 0.05  # as a transport option it would be passed to SQLAlchemy
+        options = {}
+    app = Celery("cofire", set_as_current=False, fixups=[])
+    app.conf.update(
+        broker_url=config.broker_url or f"sqla+sqlite:///{config.data_dir / 'broker.sqlite'}",
+        broker_transport_options=options,
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        task_default_queue="cofire",
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        worker_prefetch_multiplier=0,  # a message holds no work, so taking many deprives no one
+    )
+    return app
+
+
+class Dispatcher:
+    """Sends messages from a thread of its own, so that a broker which is down holds up no one."""
+
+    def __init__(self, config: Config) -> None:
+        self._config, self._due, self._changed = config, 0, threading.Condition()
+        self._thread: threading.Thread | None = None
+
+    def send(self, count: int = 1) -> None:
+        with self._changed:
+            self._due = min(self._due + count, MOST_MESSAGES)
+            self._changed.notify()
+            if not self._thread:
+                self._thread = threading.Thread(target=self._send_forever, daemon=True)
+                self._thread.start()
+
+    def _send_forever(self) -> None:
+        app = make_celery(self._config)
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._due)
+                count, self._due = self._due, 0
+            try:
+                for _ in range(count):
+                    app.send_task(TASK, retry=False)
+            except Exception as error:  # each broker has errors of its own; idle workers send again
+                log.warning("broker unreachable", extra={"reason": str(error)})
+
+
+def broker_answers(config: Config) -> bool:
+    try:
+        with make_celery(config).connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+    except Exception:
+        return False
+    return True
+
+
+def forget_delivered(config: Config) -> None:
+    """The embedded broker never deletes a message by itself."""
+    if config.embedded:
+        with closing(sqlite3.connect(config.data_dir / "broker.sqlite", timeout=5)) as connection, connection:
+            if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'kombu_message'").fetchone():
+                connection.execute("DELETE FROM kombu_message WHERE NOT visible")

@@ -1,0 +1,108 @@
+"""Running a job in a process of its own, so that a crash or a hoard of memory ends with it."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from sqlalchemy import select
+
+from cofire.core.errors import InputError
+from cofire.worker import leases
+from cofire.worker.config import Config, load_config
+from cofire.worker.context import Context
+from cofire.worker.logs import set_up_logs
+from cofire.worker.perform import DATABASE_AWAY, perform, settling
+from cofire.worker.store import Store
+from cofire.worker.store.tables import JobRow
+
+MOST_HOURS = 6
+
+
+def spawn(config: Config, *arguments: str) -> "subprocess.Popen[str]":
+    """A Python child whose standard input closes when this process ends, however it ends; see `when_orphaned`."""
+    command = [sys.executable, "-P", "-m", *arguments]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, env=config.environment(), text=True, start_new_session=True)
+
+
+def when_orphaned(stop: Callable[[], None]) -> None:
+    def watch() -> None:
+        while os.read(sys.stdin.fileno(), 1024):
+            pass
+        stop()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+class Isolation:
+    """Keeps one child ready, so that an import does not wait for Python to start."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self._lock = store, threading.Lock()
+        self._ready: subprocess.Popen[str] | None = None
+
+    def prepare(self) -> None:
+        with self._lock:
+            if not self._ready or self._ready.poll() is not None:
+                self._ready = spawn(self.store.config, __name__)
+
+    def perform(self, job: JobRow, path: str) -> None:
+        with settling(self.store, job):
+            with self._lock:
+                child, self._ready = self._ready, None
+            if not child or child.poll() is not None:
+                child = spawn(self.store.config, __name__)
+            with child:
+                try:
+                    with suppress(BrokenPipeError):
+                        print(job.id, job.token, path, file=child.stdin, flush=True)
+                    code = self._wait(child, job)
+                finally:
+                    child.kill()
+            if code:
+                leases.crashed(self.store, job, _cause(code))
+        self.prepare()
+
+    def _wait(self, child: "subprocess.Popen[str]", job: JobRow) -> int:
+        deadline = time.monotonic() + 3600 * MOST_HOURS
+        while time.monotonic() < deadline:
+            with suppress(subprocess.TimeoutExpired):
+                return child.wait(0.5)
+            with suppress(*DATABASE_AWAY), self.store.read() as session:
+                if session.scalar(select(JobRow.token).where(JobRow.id == job.id)) != job.token:
+                    raise leases.Lost
+        raise InputError(f"The work was stopped after {MOST_HOURS} hours. Try a smaller part of the recording.")
+
+
+def _cause(code: int) -> str:
+    if code == -9:
+        return "the system killed it, which most often means that memory ran out."
+    return f"{signal.strsignal(-code)}." if code < 0 else f"it exited with status {code}."
+
+
+def _child() -> None:
+    from threadpoolctl import threadpool_limits
+
+    import cofire.worker.importing  # noqa: F401 (the likeliest job)
+
+    config = load_config()
+    set_up_logs(config)
+    store = Store(config)
+    if order := sys.stdin.readline().split():
+        when_orphaned(lambda: os._exit(1))
+        job_id, token, path = order
+        with suppress(*DATABASE_AWAY):
+            with store.read() as session:
+                job = session.scalar(select(JobRow).where(JobRow.id == job_id, JobRow.token == token))
+            if job:
+                threadpool_limits(1)
+                perform(Context(store, job), path)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _child()

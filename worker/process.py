@@ -1,0 +1,112 @@
+"""A worker process: Celery takes messages into the slots, while other threads renew leases, recover and tidy."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from celery.worker.consumer import Consumer
+from sqlalchemy import func, select
+from threadpoolctl import threadpool_limits
+
+from cofire.worker import leases
+from cofire.worker.compiling import Compilation, warm_up
+from cofire.worker.context import Kind
+from cofire.worker.dispatch import TASK, Dispatcher, make_celery
+from cofire.worker.perform import DATABASE_AWAY
+from cofire.worker.slots import SPARE, Slots
+from cofire.worker.store import Store
+from cofire.worker.store.tables import WorkerRow
+from cofire.worker.tidying import tidy
+
+log = logging.getLogger(__name__)
+
+
+class PromptConsumer(Consumer):
+    def ensure_connected(self, connection: Any) -> Any:
+        """Try every second. Celery's own pauses grow to half a minute, and work would wait that long."""
+
+        def complain(error: Exception, pause: float) -> None:
+            log.warning("broker unreachable", extra={"reason": str(error)})
+
+        connection.ensure_connection(complain, None, interval_start=1, interval_step=0, interval_max=1)
+        self.first_connection_attempt = False
+        return connection
+
+
+class Worker:
+    def __init__(self, store: Store, kinds: Mapping[str, Kind]) -> None:
+        self.store, self.dispatcher = store, Dispatcher(store.config)
+        self.slots = Slots(store, kinds, self.dispatcher.send)
+        self.compilation = Compilation()
+
+    def run(self) -> None:
+        """Work until `stop`."""
+        config = self.store.config
+        import_module("cofire.worker.sampling")  # the limit reaches only libraries that are loaded
+        threadpool_limits(1)
+        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+            os.environ[name] = "1"
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: threading.Thread(target=self.stop).start())
+
+        self._renew()
+        _repeat(self._renew, min(1, config.lease_seconds / 4))
+        _repeat(self._sweep, 0.3)
+        _repeat(lambda: tidy(self.store), 600)
+        threading.Thread(target=self._prepare, daemon=True).start()
+
+        app = make_celery(config)
+        app.task(name=TASK)(lambda: self.slots.work())
+        log.info("worker started", extra={"worker": self.slots.worker_id, "slots": config.slots})
+        # One thread more than can be busy, so that messages which find no room are dropped at once.
+        threads = config.slots + SPARE + 1
+        quiet = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+        app.WorkController(pool_cls="threads", concurrency=threads, consumer_cls=PromptConsumer, **quiet).start()
+        self.stop(1)
+
+    def stop(self, code: int = 0) -> None:
+        """Hand back the jobs and exit without waiting: a compiled kernel cannot be interrupted."""
+        self.slots.closed = True
+        try:
+            leases.resign(self.store, self.slots.worker_id)
+        finally:
+            os._exit(code)
+
+    def _prepare(self) -> None:
+        warm_up()
+        self.slots.isolation.prepare()
+
+    def _renew(self) -> None:
+        if not self.slots.closed:
+            config, name = self.store.config, f"{socket.gethostname()}:{os.getpid()}"
+            row = WorkerRow(id=self.slots.worker_id, name=name, slots=config.slots, compiling=self.compilation.active)
+            with self.store.write() as session:
+                session.merge(row).until = self.store.now() + config.lease_seconds
+
+    def _sweep(self) -> None:
+        """Recover lost jobs and lost messages. Any worker may get a message, so one is sent for each."""
+        leases.recover(self.store, self.slots.worker_id, self.slots.tokens)
+        if self.slots.wants_work():
+            with self.store.read() as session:
+                workers = session.scalar(select(func.count()).where(WorkerRow.until > self.store.now())) or 1
+            self.dispatcher.send(workers + self.store.config.slots - 1)
+
+
+def _repeat(step: Callable[[], None], seconds: float) -> None:
+    def forever() -> None:
+        while True:
+            try:
+                with suppress(*DATABASE_AWAY):
+                    step()
+            except Exception:
+                log.exception("upkeep failed")
+            time.sleep(seconds)
+
+    threading.Thread(target=forever, daemon=True).start()

@@ -1,0 +1,138 @@
+"""A run on the workers. It is the loop of `core.local.fit`, cut into jobs.
+
+One "sample" job per unit makes that unit's slices, one per claim. The run's "steer" job plans it, and is queued again
+whenever all units have reached the goal, to judge the draws and then set a new goal or write the result.
+"""
+
+import hashlib
+import json
+import logging
+import time
+from importlib.metadata import version
+from typing import Any
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from cofire.core import jit
+from cofire.core.combine import combine, included_neurons
+from cofire.core.draws import assemble
+from cofire.core.plan import Plan, advance, make_plan
+from cofire.core.readers import native
+from cofire.core.result import Result
+from cofire.core.settings import parse_settings
+from cofire.core.verdict import Verdict, first_target, judge, typical_target
+from cofire.worker import leases
+from cofire.worker.cache import Cache
+from cofire.worker.cluster_names import carry_over
+from cofire.worker.context import Context
+from cofire.worker.leases import SAMPLE, STEER
+from cofire.worker.store.files import size_of, writing
+from cofire.worker.store.slices import load_slice, save_slice
+from cofire.worker.store.tables import JobRow, RunRow
+
+log = logging.getLogger(__name__)
+_plans: Cache[tuple[Plan, dict[str, Any]]] = Cache(32)
+
+
+def layout(plan: Plan) -> dict[str, Any]:
+    """What the web process needs to follow a run without its plan.
+
+    `engine` names the folder of the slices. It changes with the code, so that a run which outlasts an upgrade
+    starts again instead of mixing the draws of two samplers.
+    """
+    made_by = repr((version("cofire"), jit.CACHE.name, plan.units, plan.slice_draws, plan.refit_draws, plan.thin))
+    return {
+        "engine": hashlib.sha256(made_by.encode()).hexdigest()[:12],
+        "chains": [unit.chain for unit in plan.units],
+        "typical": plan.slices(typical_target(plan)),
+    }
+
+
+def steer(context: Context) -> None:
+    run, (plan, cut) = context.run, _plan(context)
+    if not run.layout or run.layout["engine"] != cut["engine"] or not run.target:
+        return _aim(context, first_target(plan), None)
+    if run.slices < run.goal * len(plan.units):  # resumed
+        return _aim(context, run.target, None)
+
+    paths = (
+        [context.store.files.slice(run.id, cut["engine"], unit, number) for number in range(run.goal)]
+        for unit in range(len(plan.units))
+    )
+    draws = assemble(plan, [[load_slice(path, "draws") for path in unit] for unit in paths], run.target)
+    verdict = judge(plan, draws)
+    if verdict.status == "sampling":
+        return _aim(context, verdict.target, verdict)
+    return _finish(context, combine(plan, draws, verdict))
+
+
+def sample(context: Context) -> None:
+    (plan, cut), files, run = _plan(context), context.store.files, context.run
+    if not run.layout or run.layout["engine"] != cut["engine"]:
+        return _aim(context, first_target(plan), None)
+    unit, number = context.arguments["unit"], context.job.done
+    checkpoint = load_slice(files.slice(run.id, cut["engine"], unit, number - 1), "checkpoint") if number else {}
+    made = advance(plan, unit, number, checkpoint)
+    # A stale worker may write this file too, but only with the same draws.
+    path = files.slice(run.id, cut["engine"], unit, number)
+    save_slice(path, *made, included_neurons(plan)[list(plan.units[unit].panels)])
+    with leases.holding(context.store, context.job) as (session, job, run):
+        job.done += 1
+        leases.succeed(job, "queued" if job.done < run.goal else "done")
+        run.slices += 1
+        run.bytes += path.stat().st_size
+        _queue_verdict_if_due(session, run)
+    return None
+
+
+def _plan(context: Context) -> tuple[Plan, dict[str, Any]]:
+    run = context.run
+
+    def make() -> tuple[Plan, dict[str, Any]]:
+        recording = native.load(context.store.files.recording(run.recording_id) / run.data)
+        plan = make_plan(recording, parse_settings(run.settings))
+        return plan, layout(plan)
+
+    return _plans.get((run.recording_id, run.data, json.dumps(run.settings)), make)
+
+
+def _aim(context: Context, target: int, verdict: Verdict | None) -> None:
+    """Queue every unit that lacks slices for `target` draws per chain."""
+    plan, cut = _plan(context)
+    with leases.holding(context.store, context.job) as (session, job, run):
+        leases.succeed(job)
+        session.flush()
+        units = (JobRow.lane == run.id) & (JobRow.name == SAMPLE)
+        if not run.layout or run.layout["engine"] != cut["engine"]:
+            session.execute(delete(JobRow).where(units))
+            common = {"owner_id": run.owner_id, "recording_id": run.recording_id, "run_id": run.id, "lane": run.id}
+            session.add_all(  # chain by chain, so that the first trace shows early
+                JobRow(name=SAMPLE, arguments={"unit": unit}, rank=chain * len(plan.units) + unit, **common)
+                for unit, chain in enumerate(cut["chains"])
+            )
+        run.layout, run.state, run.target, run.goal = cut, "running", target, plan.slices(target)
+        run.verdict = verdict._asdict() if verdict else run.verdict
+        session.execute(update(JobRow).where(units, JobRow.done < run.goal).values(state="queued"))
+        run.slices = sum(min(done, run.goal) for done in session.scalars(select(JobRow.done).where(units)))
+        _queue_verdict_if_due(session, run)
+    context.more_work(len(plan.units))
+
+
+def _queue_verdict_if_due(session: Session, run: RunRow) -> None:
+    if run.layout and run.slices == run.goal * len(run.layout["chains"]):
+        session.execute(update(JobRow).where(JobRow.lane == run.id, JobRow.name == STEER).values(state="queued"))
+
+
+def _finish(context: Context, result: Result) -> None:
+    folder, name = context.store.files.run(context.run.id), f"result-{context.job.token}.npz"
+    with writing(folder / name) as partial:
+        result.save(partial)
+    before, size = context.result().cluster if context.run.result else None, size_of(folder)
+    with leases.holding(context.store, context.job) as (_, job, run):
+        leases.succeed(job)
+        if before is not None:
+            run.clusters, run.notes = carry_over(run.clusters, run.notes, before, result.cluster)
+        run.state, run.result, run.verdict = "done", name, result.verdict._asdict()
+        run.finished, run.bytes = time.time(), size
+    log.info("run finished", extra={"run": run.id, "verdict": result.verdict.status})

@@ -1,0 +1,81 @@
+"""The only truth about recordings, runs and work: a database, and the files that its rows name."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, ColumnElement, Connection, Double, Engine, MetaData, create_engine, event, func, literal, make_url
+from sqlalchemy.orm import Session
+
+from cofire.core.errors import InputError
+from cofire.worker.config import Config
+from cofire.worker.store.files import Files
+from cofire.worker.store.tables import Base
+
+
+class Store:
+    def __init__(self, config: Config) -> None:
+        self.config, self.files = config, Files(config.data_dir)
+        self.engine = _engine(config)
+        self.postgres = self.engine.dialect.name == "postgresql"
+        self._writer = self.engine.execution_options(writes=True)
+
+    def read(self) -> Session:
+        return Session(self.engine)
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction, which commits unless it raises. Keep it short: on SQLite it holds up all other writers."""
+        with Session(self._writer, expire_on_commit=False) as session, session.begin():
+            yield session
+
+    def now(self) -> ColumnElement[float]:
+        """The database's clock, so that leases hold between hosts whose clocks differ."""
+        return func.date_part("epoch", func.clock_timestamp(), type_=Double) if self.postgres else literal(time.time())
+
+    def migrate(self, revision: str = "head", afresh: bool = False) -> None:
+        """Bring the tables up to date, or make them `afresh` and empty. Processes that start together take turns."""
+        from alembic import command, util
+        from alembic.config import Config as AlembicConfig
+
+        with self._writer.begin() as connection:
+            if self.postgres:
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+                connection.exec_driver_sql("SELECT pg_advisory_xact_lock(1)")
+            if afresh:
+                old = MetaData()
+                old.reflect(connection, only=lambda name, _: name in (*Base.metadata.tables, "alembic_version"))
+                old.drop_all(connection)
+            alembic = AlembicConfig(attributes={"connection": connection})
+            alembic.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+            try:
+                command.upgrade(alembic, revision)
+            except util.CommandError as error:
+                raise InputError(f"This database was made by a newer cofire. Upgrade to open it. ({error})") from None
+
+
+def _engine(config: Config) -> Engine:
+    default = URL.create("sqlite", database=str(config.data_dir / "cofire.sqlite"))
+    url = make_url(config.database_url or default)
+    pool: dict[str, Any] = {"pool_size": 8, "max_overflow": -1, "hide_parameters": True}
+    if url.get_backend_name() == "postgresql":
+        # The server drops a client that froze inside a transaction, so that its row locks hold up no one.
+        options = {"connect_timeout": 3, "options": "-c idle_in_transaction_session_timeout=10000"}
+        url = url.set(drivername="postgresql+psycopg", password=config.database_password or None)
+        return create_engine(url, pool_pre_ping=True, connect_args=options, **pool)
+
+    engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, **pool)
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: Any, _: Any) -> None:
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
+        connection.create_function("lower", 1, str.lower, deterministic=True)  # SQLite's own knows only ASCII
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A writer takes the lock at once: one that began by reading could not wait for it.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+    return engine
