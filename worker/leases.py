@@ -75,7 +75,9 @@ def claim(store: Store, worker_id: str, token: str, only_idle: bool = False) -> 
 
 def locked(session: Session, table: Any, row_id: str | None) -> Any:
     """A row as it is now, which no one else can change until the transaction ends; None if it is gone."""
-    return session.get(table, row_id, options=[lazyload("*")], populate_existing=True, with_for_update={"key_share": True})
+    return session.get(
+        table, row_id, options=[lazyload("*")], populate_existing=True, with_for_update={"key_share": True}
+    )
 
 
 @contextmanager

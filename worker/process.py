@@ -63,7 +63,11 @@ class Worker:
         threading.Thread(target=self._prepare, daemon=True).start()
 
         app = make_celery(config)
-        app.task(name=TASK)(lambda: self.slots.work())
+
+        @app.task(name=TASK)
+        def work() -> None:
+            self.slots.work()
+
         log.info("worker started", extra={"worker": self.slots.worker_id, "slots": config.slots})
         # One thread more than can be busy, so that messages which find no room are dropped at once.
         threads = config.slots + SPARE + 1

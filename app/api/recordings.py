@@ -35,7 +35,8 @@ class Link(Info):
 @rule("member")
 def create_recording(body: NewRecording) -> RecordingInfo:
     """Have an upload read. Ask for the recording until its state is no longer “importing”."""
-    return services().recordings.create(actor(), body.upload, body.mapping and body.mapping.answers(), body.name)
+    answers = body.mapping.answers() if body.mapping else None
+    return services().recordings.create(actor(), body.upload, answers, body.name)
 
 
 @route("POST", "/recordings/demo", 201)

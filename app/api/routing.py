@@ -1,4 +1,4 @@
-"""Routes whose annotations are their contract: they parse the request, shape the answer and fill the OpenAPI document."""
+"""Routes whose annotations are their contract: they parse the request and fill the OpenAPI document."""
 
 import inspect
 from collections.abc import Callable

@@ -32,7 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.add_options(command)
     args = parser.parse_args(argv)
     if not args.command:
-        print(f"cofire {import_module('importlib.metadata').version('cofire')}" if args.version else parser.format_help())
+        print(
+            f"cofire {import_module('importlib.metadata').version('cofire')}" if args.version else parser.format_help()
+        )
         return 0
     try:
         return module.run(args) or 0

@@ -38,4 +38,6 @@ def reaching_database() -> Iterator[None]:
         yield
     except (ArgumentError, DatabaseError) as error:
         why = getattr(error, "orig", error)
-        raise InputError(f"The database cannot be used: {why}\nCheck COFIRE_DATABASE_URL and the data folder.") from None
+        raise InputError(
+            f"The database cannot be used: {why}\nCheck COFIRE_DATABASE_URL and the data folder."
+        ) from None

@@ -37,7 +37,9 @@ def actor() -> Actor:
     return g.actor
 
 
-def rule(need: Need | Standing, *, run: str | None = None, recording: str | None = None) -> Callable[[Function], Function]:
+def rule(
+    need: Need | Standing, *, run: str | None = None, recording: str | None = None
+) -> Callable[[Function], Function]:
     """Declare who may reach a route or a Dash callback, and check it before the function runs.
 
     Put it directly under the decorator that registers the function. A test fails on any that lacks one.

@@ -107,7 +107,11 @@ class Accounts(Service):
             session.add(attempt := AttemptRow(login=login, address=address))
         with self.store.write() as session:
             recent = select(func.count()).where(AttemptRow.created > time.time() - WINDOW_SECONDS)
-            limits = ((by_name & by_address, TRIES_PER_PAIR), (by_name, TRIES_PER_NAME), (by_address, TRIES_PER_ADDRESS))
+            limits = (
+                (by_name & by_address, TRIES_PER_PAIR),
+                (by_name, TRIES_PER_NAME),
+                (by_address, TRIES_PER_ADDRESS),
+            )
             throttled = any((session.scalar(recent.where(same)) or 0) > most for same, most in limits)
             if throttled:
                 session.execute(delete(AttemptRow).where(AttemptRow.id == attempt.id))

@@ -84,7 +84,7 @@ def clean_name(name: Any, what: str = "A name") -> str:
 
 def matches(search: str, *columns: Any) -> ColumnElement[bool]:
     """Every word of the search occurs in one of the columns, in any letter case."""
-    text = func.lower(columns[0])
+    text: ColumnElement[str] = func.lower(columns[0])
     for column in columns[1:]:
         text = text.concat(" ").concat(func.lower(column))
     return and_(true(), *(text.contains(word, autoescape=True) for word in (search or "").lower().split()[:20]))

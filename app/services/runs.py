@@ -47,7 +47,9 @@ class Runs(Service):
             run.settings = chosen.model_dump(mode="json")
             session.add(run)
             session.flush()
-            session.add(JobRow(name=STEER, lane=run.id, run_id=run.id, owner_id=run.owner_id, recording_id=recording.id))
+            session.add(
+                JobRow(name=STEER, lane=run.id, run_id=run.id, owner_id=run.owner_id, recording_id=recording.id)
+            )
         self.dispatcher.send()
         return self.get(actor, run.id)
 

@@ -72,7 +72,9 @@ class Uploads(Service):
                 moved.replace(source)
         info = self._info(row)
         if info.received != info.size:
-            raise InputError(f"Only {info.received:,} of the {info.size:,} bytes of {info.name} arrived. Send it again.")
+            raise InputError(
+                f"Only {info.received:,} of the {info.size:,} bytes of {info.name} arrived. Send it again."
+            )
         target = folder / info.id / info.name
         target.parent.mkdir(parents=True, exist_ok=True)
         source.replace(target)

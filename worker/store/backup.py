@@ -29,7 +29,9 @@ def back_up(store: Store, out: IO[bytes]) -> str:
     level = {"isolation_level": "REPEATABLE READ"} if store.postgres else {}
     with store.engine.connect().execution_options(**level) as connection:
         if not inspect(connection).has_table("recordings"):
-            raise InputError(f"There is nothing to back up in {store.files.root}. Check --data-dir and the environment.")
+            raise InputError(
+                f"There is nothing to back up in {store.files.root}. Check --data-dir and the environment."
+            )
         rows = {
             table.name: [] if table.name in PASSING else [row._asdict() for row in connection.execute(select(table))]
             for table in _tables(connection)
@@ -46,7 +48,9 @@ def back_up(store: Store, out: IO[bytes]) -> str:
             except (IsADirectoryError, FileNotFoundError):  # a file that was tidied away meanwhile
                 continue
         if missing := _needed(rows) - set(checksums):
-            raise InputError(f"{min(missing)} is missing, so the backup is not whole. If it was just erased, try again.")
+            raise InputError(
+                f"{min(missing)} is missing, so the backup is not whole. If it was just erased, try again."
+            )
         _add(archive, CHECKSUMS, io.BytesIO(json.dumps(checksums).encode()))
     return _counts(rows)
 
@@ -62,7 +66,9 @@ def restore(store: Store, source: IO[bytes]) -> str:
     except (tarfile.TarError, ValueError, KeyError) as error:
         if isinstance(error, InputError):
             raise
-        raise InputError("This is not a whole cofire backup: it is cut short, damaged or another kind of file.") from None
+        raise InputError(
+            "This is not a whole cofire backup: it is cut short, damaged or another kind of file."
+        ) from None
 
     store.migrate(rows.pop("alembic_version")[0]["version_num"], afresh=True)
     with store.write() as session:

@@ -147,7 +147,9 @@ class JobRow(OwnedRow):
     __table_args__ = (Index(None, "state", "lane"),)
     recording_id: Mapped[str] = _belongs_to("recordings.id")
     run_id: Mapped[str | None] = _belongs_to("runs.id")
-    lane: Mapped[str] = mapped_column(index=True)  # lanes take turns: a run's parts share one, other jobs have their own
+    lane: Mapped[str] = mapped_column(
+        index=True
+    )  # lanes take turns: a run's parts share one, other jobs have their own
     arguments: Mapped[Json] = mapped_column(default=dict)
     rank: Mapped[int] = mapped_column(default=0)  # within the lane
     done: Mapped[int] = mapped_column(default=0)  # slices, of a unit
