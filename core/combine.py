@@ -8,7 +8,7 @@ from cofire.core.panels import panel_grid
 from cofire.core.plan import Plan
 from cofire.core.posterior.coclustering import coclustering, less_luck
 from cofire.core.posterior.estimate import align, membership, point_estimate
-from cofire.core.result import EXCLUDED, Result, fitted_correlation
+from cofire.core.result import EXCLUDED, Result, as_correlation, fitted_covariance
 from cofire.core.verdict import Verdict
 
 SUMMARY_DRAWS = 2000  # over all panels: enough for a membership probability to two digits
@@ -59,7 +59,16 @@ def combine(plan: Plan, draws: Draws, verdict: Verdict) -> Result:
         partitions = np.array([point_estimate(coclustering(cell)) for cell in cell_draws.swapaxes(0, 1)])
         cell_cluster = align(partitions, cluster, remember=panels == 1)
 
-    correlations = (fitted_correlation(plan.settings, parameters(panel), mask) for panel, mask in enumerate(included))
+    correlation, covariance = model.correlation(), {}
+    extras = model.extras(parameters, np.where(usable, cluster, EXCLUDED))
+    if correlation is None:
+        totals = np.zeros((2, neurons, neurons), np.float64)
+        for panel, mask in enumerate(included):
+            fitted = fitted_covariance(plan.settings, parameters(panel), mask)
+            unit = extras["unit"][panel] if "unit" in extras else np.zeros(neurons)
+            totals += np.nan_to_num([as_correlation(fitted), fitted * np.outer(unit, unit)])
+        correlation = _mean(totals[0], included).astype(np.float32)
+        covariance = {"covariance": _mean(totals[1], included)} if "unit" in extras else {}
     reasons = {i: model.excluded.get(i, "too little activity in every cell") for i in np.flatnonzero(~usable).tolist()}
     return Result(
         settings=plan.settings,
@@ -72,7 +81,7 @@ def combine(plan: Plan, draws: Draws, verdict: Verdict) -> Result:
         condition=recording.conditions,
         coclustering=overall,
         chain_coclustering=by_chain,
-        correlation=_mean(np.asarray(sum(map(np.nan_to_num, correlations))), included),
+        correlation=correlation,
         cluster=np.where(usable, cluster, EXCLUDED),
         membership=_membership(labels, included, cluster),
         loading=_loading(plan, [parameters(panel) for panel in range(panels)], included, cluster),
@@ -84,7 +93,7 @@ def combine(plan: Plan, draws: Draws, verdict: Verdict) -> Result:
         parameter_draws=kept,
         own=own,
         shared=shared,
-        extras=model.extras(parameters, np.where(usable, cluster, EXCLUDED)),
+        extras=extras | covariance,
     )
 
 

@@ -67,7 +67,14 @@ def make_plan(recording: Recording, settings: Settings) -> Plan:
             f"The {settings.model} model compares repeated trials, and this recording has one. "
             "Upload the single trials, or cluster the profiles by shape with the profile model."
         )
-    model = model_class(settings.model)(recording, settings)
+    (fewest, most), bins = MODELS[settings.model].bins, recording.counts.shape[2]
+    if not fewest <= bins <= most:
+        remedy = (
+            "Use narrower bins, or the factor model" if bins < fewest else "Merge bins, or use the functional model"
+        )
+        needed = f"at least {fewest}" if bins < fewest else f"at most {most}"
+        raise InputError(f"The {settings.model} model takes {needed} bins, and this recording has {bins}. {remedy}.")
+    model = model_class(settings.model, settings.noise_model)(recording, settings)
     fitted = [index for index, panel in enumerate(model.panels) if len(panel.neurons) >= 2]
     if not fitted:
         reasons = "; ".join(f"{recording.neuron[i]}: {why}" for i, why in list(model.excluded.items())[:5])

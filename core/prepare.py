@@ -95,6 +95,15 @@ def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, 
     )
 
 
+def variances(recording: Recording) -> tuple[np.ndarray, np.ndarray]:
+    """Neuron x condition x bin: the sum of squares around the cell's mean, and its degrees of freedom."""
+    observed, condition = _observed(recording), recording.condition_index
+    raw = np.where(observed, recording.counts, 0.0)
+    counts = _as_counts(raw)
+    values = _centre(raw if counts is None else np.sqrt(counts), observed, condition)
+    return _cell_sums(values**2, condition), np.maximum(_cell_sums(observed, condition) - 1, 0)
+
+
 def _observed(recording: Recording, lost: np.ndarray | None = None) -> np.ndarray:
     """Observed entries, less those that are the only one in their cell and so say nothing about variability."""
     present = ~np.isnan(recording.counts) & (True if lost is None else ~lost[:, :, None])

@@ -72,7 +72,8 @@ class Result:
         if self.draws.shape[1] == 1:
             return self.correlation
         included = self.cell_cluster[condition, bin] != EXCLUDED
-        return fitted_correlation(self.settings, self.parameters(condition * self.grid[1] + bin), included)
+        parameters = self.parameters(condition * self.grid[1] + bin)
+        return as_correlation(fitted_covariance(self.settings, parameters, included))
 
     def parameters(self, panel: int = 0) -> Parameters:
         """The kept parameter draws of a panel, over the neurons analysed in it."""
@@ -116,10 +117,14 @@ def blank(matrix: np.ndarray, included: np.ndarray) -> np.ndarray:
     return np.where(np.outer(included, included), matrix, np.float32(np.nan))
 
 
-def fitted_correlation(settings: Settings, parameters: Parameters, included: np.ndarray) -> np.ndarray:
+def fitted_covariance(settings: Settings, parameters: Parameters, included: np.ndarray) -> np.ndarray:
+    """In the units of the data that the chains saw, with NaN for the neurons left out."""
     matrix = np.full((len(included),) * 2, np.nan, np.float32)
     if included.any():
-        covariance = model_class(settings.model).covariance(parameters)
-        scale = np.sqrt(np.diag(covariance))
-        matrix[np.ix_(included, included)] = covariance / np.outer(scale, scale)
+        matrix[np.ix_(included, included)] = model_class(settings.model).covariance(parameters)
     return matrix
+
+
+def as_correlation(covariance: np.ndarray) -> np.ndarray:
+    scale = np.sqrt(np.diag(covariance))
+    return covariance / np.outer(scale, scale)

@@ -24,6 +24,7 @@ class Entry(NamedTuple):
 
 
 _PANELS = ("overall", "cell", "condition", "bin")
+_SHAPES = ("basis", "period", "degree", "knots", "time_scale", "averages")
 
 MODELS = {
     "factor": Entry(
@@ -33,6 +34,71 @@ MODELS = {
         ("linked", *_PANELS),
         options=("noise", "population", "covariates"),
         paper_scope="cell",
+    ),
+    "equal": Entry(
+        "Equal correlation",
+        "Which neurons form groups in which every pair has the same positive correlation?",
+        "scalar.model:EqualModel",
+        _PANELS,
+        paper_scope="cell",
+    ),
+    "vector": Entry(
+        "Loading per bin",
+        "Which neurons vary together over the whole trial, when the strength and sign may differ from bin to bin?",
+        "vector.model:VectorModel",
+        ("overall", "condition"),
+        bins=(2, 16),
+        paper_scope="condition",
+    ),
+    "functional": Entry(
+        "Firing-rate curves",
+        "Which neurons' smooth firing-rate curves change shape together from trial to trial?",
+        "vector.model:FunctionalModel",
+        ("overall", "condition"),
+        options=("population", "covariates", "knots"),
+        bins=(5, 10**9),
+        paper_scope="condition",
+    ),
+    "block": Entry(
+        "Block correlation",
+        "Which groups are there, and how strongly is each correlated within itself and with every other?",
+        "block.model:BlockModel",
+        _PANELS,
+        options=("covariates",),
+    ),
+    "profile": Entry(
+        "Profile shape",
+        "Which neurons or genes have a mean profile of the same shape, over time or over conditions?",
+        "profile.model:ProfileModel",
+        ("overall",),
+        profiles=True,
+        options=_SHAPES,
+    ),
+    "hierarchical": Entry(
+        "Hierarchical clustering",
+        "What does average linkage on the sample correlations find?",
+        "baselines:HierarchicalModel",
+        ("overall",),
+        options=("distance", "covariates"),
+        baseline=True,
+    ),
+    "ward": Entry(
+        "Ward's method",
+        "What does Ward's method find among the mean profiles?",
+        "baselines:WardModel",
+        ("overall",),
+        profiles=True,
+        options=("averages",),
+        baseline=True,
+    ),
+    "mixture": Entry(
+        "Mixture of regressions",
+        "What does EM, with BIC for the number of clusters, find among the mean profiles?",
+        "baselines:MixtureModel",
+        ("overall",),
+        profiles=True,
+        options=_SHAPES,
+        baseline=True,
     ),
 }
 # Per-cluster noise is a setting of the factor model, with a likelihood of its own.

@@ -84,9 +84,13 @@ class Model(ABC):
         """A new chain on a random `share` of the trials. `rng` is for the data alone."""
 
     @staticmethod
-    @abstractmethod
     def covariance(parameters: Parameters) -> np.ndarray:
         """The estimate of the neurons' covariance, in the units of the data that the chains saw."""
+        raise NotImplementedError
+
+    def correlation(self) -> np.ndarray | None:
+        """The N x N sample correlation, from a model that has one panel and no `covariance`."""
+        return None
 
     @staticmethod
     def loadings(parameters: Parameters) -> np.ndarray | None:

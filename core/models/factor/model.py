@@ -4,48 +4,28 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cofire.core.models.base import Chain, Model, Pace, Parameters
+from cofire.core.models.base import Chain, Pace, Parameters
 from cofire.core.models.factor.chains import SEARCH_SWEEPS, LinkedChain, OverallChain, PaperChain
 from cofire.core.models.factor.neuron import GAIN, ODDS, POPULATION, SIGN
-from cofire.core.panels import Panel, contrasts, split_panels
-from cofire.core.prepare import exclusions, order_is_lost, residuals
-from cofire.core.recording import Recording
-from cofire.core.sampler.prior import Prior, mixture_prior, pair_probability
-from cofire.core.settings import Settings
-
-FEWEST_FOR_POPULATION = 10  # among fewer neurons a population factor cannot be told from a cluster
-PAPER_DRAWS = 4000
+from cofire.core.models.trials import PAPER_DRAWS, TrialModel
+from cofire.core.panels import Panel
 
 
-class FactorModel(Model):
-    def __init__(self, recording: Recording, settings: Settings) -> None:
-        super().__init__(recording, settings)
-        self.paper = settings.preset == "paper"
-        self.excluded = exclusions(recording)
-        self.residuals = residuals(recording, not self.paper, settings.covariates)
-        self.panels = split_panels(recording, settings.scope, self.residuals, self.excluded)
-        self.cells = len(recording.conditions) * recording.counts.shape[2]
-        self.linked = settings.scope == "linked" and self.cells > 1
-        self.pair_prior = pair_probability(self._prior(max(len(recording.neuron) - len(self.excluded), 2)))
-        if order_is_lost(recording) and not self.paper:
-            self.notes = (
-                "Trials are sorted by condition. If that is not the order in which they were recorded, slow drift "
-                "is only partly removed; upload them in recording order to remove all of it.",
-            )
+class FactorModel(TrialModel):
+    @property
+    def cells(self) -> int:
+        return len(self.recording.conditions) * self.recording.counts.shape[2]
 
-    def _population(self, neurons: int) -> bool:
-        return self.settings.population == "on" and not self.paper and neurons >= FEWEST_FOR_POPULATION
-
-    def _prior(self, neurons: int) -> Prior:
-        clusters = None if self.settings.clusters == "auto" else self.settings.clusters
-        return mixture_prior(neurons, clusters, alone=not self.paper, giants=not self._population(neurons))
+    @property
+    def linked(self) -> bool:
+        return self.settings.scope == "linked" and self.cells > 1
 
     def pace(self, panel: Panel) -> Pace:
         neurons = len(panel.neurons)
         sweep = neurons * (2.5e-7 + 5e-10 * neurons)
         if self.paper:
             return Pace(PaperChain.WARM_UP * sweep, sweep, fixed_draws=PAPER_DRAWS)
-        columns = np.isin(self.recording.condition_index, panel.conditions).sum() * len(panel.bins)
+        columns = self.columns(panel)
         sweep = 1.5 * sweep + 2e-10 * neurons * columns
         warm_up = 1e-3 + SEARCH_SWEEPS * sweep + neurons * columns * (2e-8 + 1e-11 * neurons)
         if not self.linked:
@@ -54,8 +34,8 @@ class FactorModel(Model):
         return Pace(warm_up + LinkedChain.WARM_UP * draw, draw, refit_draws=int(np.clip(0.02 / draw, 8, 40)))
 
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
-        data, bounds = contrasts(self.recording, self.residuals, panel, rng, share)
-        prior, population = self._prior(len(data)), self._population(len(data))
+        data, bounds = self.contrasts(panel, share, rng)
+        prior, population = self.prior(len(data)), self.has_population(len(data))
         if self.paper:
             return PaperChain(data, prior, only_panel=len(self.panels) == 1)
         if not self.linked:
@@ -90,12 +70,13 @@ class FactorModel(Model):
 
     def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
         """Each neuron's correlation with the population factor, and the share of all variance that it carries."""
-        if len(self.panels) > 1 or not self._population(len(self.panels[0].neurons)):
-            return {}
+        extras = super().extras(parameters, cluster)
+        if len(self.panels) > 1 or not self.has_population(len(self.panels[0].neurons)):
+            return extras
         own = parameters(0).own
         loading = own[..., POPULATION] / np.hypot(own[..., POPULATION], 1 / own[..., GAIN])
         leading = np.linalg.svd(loading[:: len(loading) // 64 + 1], full_matrices=False)[2][0]
         mean = (loading * np.sign(loading @ leading)[:, None]).mean(axis=0)
         full = np.full(len(cluster), np.nan)
         full[self.panels[0].neurons] = mean if mean.sum() >= 0 else -mean
-        return {"population_loading": full, "population_share": np.mean(mean**2)}
+        return extras | {"population_loading": full, "population_share": np.mean(mean**2)}

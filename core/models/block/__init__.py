@@ -1,0 +1,1 @@
+"""Chen and Tokdar's block correlation matrix."""

@@ -1,0 +1,1 @@
+"""Clustering of mean profiles by shape (Booth, Casella and Hobert)."""

@@ -1,0 +1,153 @@
+"""Wang's Model 1 as printed: x_i = w_i gamma_k + e, with e ~ N(0, sigma_k^2) and w_i = sigma_k a_i.
+
+The factor and the variance are integrated out (`variance`). a^2 ~ Gamma(shape, rate), with either sign: shape 1/2 is
+the conjugate normal prior, and a larger one vanishes at 0.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cofire.core.jit import implements, inline
+from cofire.core.models.gram_sums import GramSums, clear, new_gram_sums, shift
+from cofire.core.models.scalar.variance import LOADING, OFFSET, PRECISION, SHAPE, log_constants, log_density, rest
+from cofire.core.sampler import contract
+from cofire.core.sampler.arithmetic import accept, log, padded
+from cofire.core.sampler.partition import ALONE, CLUSTERS, Partition
+from cofire.core.sampler.scales import learn_rate
+
+MEAN_RANGE = (0.04, 4.0)  # of a^2, where it is learned
+_OVERLAP, _ENERGY, _PRECISION, _SQUARES, _POWER, _ANCHOR = range(6)  # rows of `options`
+
+
+class ClusterNoise(NamedTuple):
+    own: np.ndarray
+    shared: np.ndarray  # the rate of the loadings' prior
+    heat: np.ndarray
+    sums: GramSums
+    n: float
+    shape: float
+    learning: bool  # the rate
+    constants: np.ndarray
+    options: np.ndarray  # scratch, one column per slot weighed
+
+
+def new_cluster_noise(data: np.ndarray, slots: int, shape: float, rate: float, learning: bool) -> ClusterNoise:
+    neurons, n = data.shape
+    own = np.tile([math.sqrt(shape / rate), 1.0, 1.0], (neurons, 1))
+    sums, constants = new_gram_sums(data, slots), log_constants(neurons, n)
+    options = np.zeros((6, slots))
+    options[[_PRECISION, _POWER]] = 1
+    return ClusterNoise(own, np.array([rate]), np.ones(1), sums, float(n), shape, learning, constants, options)
+
+
+@implements(contract.attach, ClusterNoise, hot=True)
+def _attach(model: ClusterNoise, neuron: int, slot: int) -> None:
+    shift(model.sums, neuron, slot, model.own[neuron, LOADING], 1)
+
+
+@implements(contract.detach, ClusterNoise, hot=True)
+def _detach(model: ClusterNoise, neuron: int, slot: int) -> None:
+    shift(model.sums, neuron, slot, model.own[neuron, LOADING], -1)
+
+
+@implements(contract.rebuild, ClusterNoise)
+def _rebuild(model: ClusterNoise, partition: Partition) -> None:
+    clear(model.sums)
+    for neuron in range(len(model.own)):
+        shift(model.sums, neuron, partition.labels[neuron], model.own[neuron, LOADING], 1)
+
+
+@implements(contract.weigh, ClusterNoise, hot=True)
+def _weigh(model: ClusterNoise, neuron: int, slots: np.ndarray, count: int, origin: int, out: np.ndarray) -> None:
+    """The loading moves with the label, keeping its ratio to about the best one for each slot.
+
+    The map is a shift of log |a| and perhaps a change of sign, so it needs no Jacobian.
+    """
+    sums, options, n, shape, rate = model.sums, model.options, model.n, model.shape, model.shared[0]
+    overlap, energy, precision = options[_OVERLAP], options[_ENERGY], options[_PRECISION]
+    squares, power, anchor = options[_SQUARES], options[_POWER], options[_ANCHOR]
+    xx, heat = sums.gram[neuron, neuron], model.heat[0]
+    for j in range(count):
+        slot, size = slots[j], sums.size[slots[j]]
+        overlap[j], energy[j], precision[j] = sums.overlap[slot, neuron], sums.energy[slot], 1 + sums.mass[slot]
+        squares[j], power[j] = sums.squares[slot], SHAPE + 0.5 * n * size
+        out[j] = model.constants[size + 1] - model.constants[size]
+    for j in range(padded(count)):
+        weight = power[j] / (rest(squares[j], energy[j], precision[j]) * precision[j])
+        slope, curvature = overlap[j] * weight, energy[j] * weight / precision[j] + 2 * rate
+        best = (abs(slope) + math.sqrt(slope * slope + 8 * shape * curvature)) / (2 * curvature)
+        anchor[j] = best if slope > -1e-9 else -best  # an emptied slot's overlap is 0 only up to rounding
+    if origin >= 0:
+        model.own[neuron, OFFSET] = model.own[neuron, LOADING] / anchor[origin]
+    offset = model.own[neuron, OFFSET]
+    for j in range(padded(count)):
+        a = offset * anchor[j]
+        grown = precision[j] + a * a
+        after = rest(squares[j] + xx, energy[j] + a * (2 * overlap[j] + a * xx), grown)
+        change = power[j] * log(after / rest(squares[j], energy[j], precision[j]))
+        change += 0.5 * n * log(after * grown / precision[j])
+        out[j] = heat * (out[j] - change) + shape * log(a * a) - rate * a * a
+    if slots[0] == ALONE:
+        square = (offset * anchor[0]) ** 2
+        out[0] = shape * log(square) - rate * square - 0.5 * heat * xx
+
+
+@implements(contract.settle, ClusterNoise, hot=True)
+def _settle(model: ClusterNoise, neuron: int, option: int, rng: np.random.Generator) -> None:
+    model.own[neuron, LOADING] = model.own[neuron, OFFSET] * model.options[_ANCHOR, option]
+
+
+@inline
+def _rest_with(sums: GramSums, neuron: int, slot: int, a: float) -> float:
+    xx = sums.gram[neuron, neuron]
+    energy = sums.energy[slot] + a * (2 * sums.overlap[slot, neuron] + a * xx)
+    return rest(sums.squares[slot] + xx, energy, 1 + sums.mass[slot] + a * a)
+
+
+@implements(contract.adapt, ClusterNoise, hot=True)
+def _adapt(model: ClusterNoise, neuron: int, slot: int, rng: np.random.Generator) -> None:
+    if slot != ALONE:
+        sums, a, rate = model.sums, model.own[neuron, LOADING], model.shared[0]
+        precision = 1 + sums.mass[slot]
+        new = a + (2 * rng.random() - 1) * 3 / math.sqrt(2 * rate + model.n * (1 - 1 / precision))
+        power = SHAPE + 0.5 * model.n * (sums.size[slot] + 1)
+        change = power * log(_rest_with(sums, neuron, slot, a) / _rest_with(sums, neuron, slot, new))
+        change += 0.5 * model.n * log((precision + a * a) / (precision + new * new))
+        prior = (2 * model.shape - 1) * log(abs(new / a)) if model.shape != 0.5 else 0.0
+        if accept(model.heat[0] * change + prior - rate * (new * new - a * a), rng):
+            model.own[neuron, LOADING] = new
+
+
+@implements(contract.refresh, ClusterNoise)
+def _refresh(model: ClusterNoise, partition: Partition, rng: np.random.Generator) -> None:
+    sums, own, labels, drawn = model.sums, model.own, partition.labels, partition.weights
+    drawn[ALONE], members, total = 1.0, 0, 0.0
+    for slot in partition.slots[1 : partition.tally[CLUSTERS] + 1]:
+        rate = rest(sums.squares[slot], sums.energy[slot], 1 + sums.mass[slot])
+        drawn[slot] = rng.standard_gamma(SHAPE + 0.5 * model.n * sums.size[slot]) / rate
+        members, total = members + sums.size[slot], total + sums.mass[slot]
+    if model.learning:
+        bounds = (model.shape / MEAN_RANGE[1], model.shape / MEAN_RANGE[0])
+        model.shared[0] = learn_rate(model.shared[0], model.shape * members, total, bounds, rng)
+    for neuron in range(len(own)):
+        own[neuron, PRECISION] = drawn[labels[neuron]]
+        if labels[neuron] == ALONE:
+            size = math.sqrt(rng.standard_gamma(model.shape) / model.shared[0])
+            own[neuron, LOADING] = size if rng.random() < 0.5 else -size
+
+
+@implements(contract.log_likelihood, ClusterNoise)
+def _log_likelihood(model: ClusterNoise, partition: Partition) -> float:
+    sums, total = model.sums, 0.0
+    for neuron in range(len(model.own)):
+        total -= 0.5 * sums.gram[neuron, neuron] if partition.labels[neuron] == ALONE else 0.0
+    for slot in partition.slots[1 : partition.tally[CLUSTERS] + 1]:
+        size = sums.size[slot]
+        total += model.constants[size]
+        total += log_density(model.n, size, sums.squares[slot], sums.energy[slot], 1 + sums.mass[slot])
+    return total
+
+
+implements(contract.log_volume, ClusterNoise)(contract.nothing)

@@ -1,0 +1,90 @@
+"""Models 1 and 3 bound to a recording. Both are special cases of the factor model, and report as it does."""
+
+import numpy as np
+
+from cofire.core.models.base import Chain, Pace
+from cofire.core.models.factor import neuron as factor
+from cofire.core.models.factor.model import FactorModel
+from cofire.core.models.pilot import Remainder, pilot_seconds, without_population
+from cofire.core.models.scalar.cluster_noise import new_cluster_noise
+from cofire.core.models.scalar.equal import new_equal
+from cofire.core.models.scalar.variance import LOADING, PRECISION
+from cofire.core.models.sweep_chain import Schedule, SweepChain, excess_correlation
+from cofire.core.models.trials import PAPER_DRAWS
+from cofire.core.panels import Panel
+from cofire.core.sampler.contract import Likelihood
+from cofire.core.sampler.partition import slot_count
+from cofire.core.sampler.prior import Prior
+
+PAPER = Schedule(warm_up=500, split_merges=0, fixed_draws=PAPER_DRAWS, adapt_every=3)
+DEFAULT = Schedule(warm_up=60, split_merges=4, refit_draws=50)
+
+
+class ScalarChain(SweepChain):
+    def __init__(self, model: Likelihood, prior: Prior, left: Remainder, signed: bool, schedule: Schedule) -> None:
+        gram = model.sums.gram
+        correlation = gram / np.sqrt(np.outer(np.diag(gram), np.diag(gram)))
+        super().__init__(model, prior, correlation if signed else np.abs(correlation), schedule)
+        self.left = left
+
+    def start(self, rng: np.random.Generator) -> np.ndarray:
+        seeds = super().start(rng)
+        self.model.own[:, LOADING] *= np.where(self.model.sums.gram[seeds, np.arange(len(seeds))] < 0, -1, 1)
+        return seeds
+
+    def report(
+        self, labels: np.ndarray, own: np.ndarray, shared: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        odds = np.where(labels > 0, own[..., LOADING] ** 2, 0)
+        out = np.zeros((*labels.shape, 1 + factor.POPULATION), np.float32)
+        out[..., factor.ODDS], out[..., factor.SIGN] = odds, np.where(own[..., LOADING] < 0, -1, 1)
+        out[..., factor.GAIN] = np.sqrt(own[..., PRECISION] / (1 + odds)) / self.left.scale
+        out[..., factor.POPULATION] = self.left.population
+        return out, shared
+
+    def misfit(self) -> float:
+        return excess_correlation(self.left.data, self.partition.labels)
+
+
+class ScalarModel(FactorModel):
+    NEURON_SECONDS = 2e-7  # per sweep
+
+    @property
+    def schedule(self) -> Schedule:
+        return PAPER if self.paper else DEFAULT
+
+    def pace(self, panel: Panel) -> Pace:
+        neurons = len(panel.neurons)
+        sweep = neurons * (self.NEURON_SECONDS + 5e-10 * neurons) * (1 if self.paper else 2)
+        return self.schedule.pace(sweep, self.has_population(neurons) * pilot_seconds(neurons, self.columns(panel)))
+
+    def remainder(self, panel: Panel, share: float, rng: np.random.Generator) -> Remainder:
+        return without_population(self.contrasts(panel, share, rng).data, self.has_population(len(panel.neurons)), rng)
+
+
+class ClusterNoiseModel(ScalarModel):
+    """As published the neurons keep their relative sizes, so clusters also gather neurons of like variance."""
+
+    def unit(self, panel: Panel) -> np.ndarray:
+        spread = self.spread(panel)
+        return np.full(len(spread), np.sqrt(np.mean(spread**2))) if self.paper else spread
+
+    def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
+        left, prior = self.remainder(panel, share, rng), self.prior(len(panel.neurons))
+        data = left.data * (self.spread(panel) / self.unit(panel))[:, None]
+        shape, rate = (0.5, 0.5) if self.paper else (2.0, 10.0)
+        model = new_cluster_noise(data, slot_count(prior), shape, rate, learning=not self.paper)
+        return ScalarChain(model, prior, left, self.signed, self.schedule)
+
+
+class EqualModel(ScalarModel):
+    NEURON_SECONDS = 1.2e-6
+
+    @property
+    def signed(self) -> bool:
+        return True
+
+    def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
+        left, prior = self.remainder(panel, share, rng), self.prior(len(panel.neurons))
+        model = new_equal(left.data, slot_count(prior), *((1.0, 1.0, 0.0) if self.paper else (1.5, 5.0, 0.03)))
+        return ScalarChain(model, prior, left, self.signed, self.schedule)

@@ -1,0 +1,176 @@
+"""The vector and functional models bound to a recording.
+
+A kept draw holds, per neuron, its correlation with the cluster's factor in each dimension, then with the population.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from cofire.core.errors import InputError
+from cofire.core.models.base import Chain, Pace, Parameters
+from cofire.core.models.pilot import Remainder, pilot_seconds, without_population
+from cofire.core.models.splines import b_splines, choose_knots
+from cofire.core.models.sweep_chain import Schedule, SweepChain, excess_correlation
+from cofire.core.models.trials import PAPER_DRAWS, TrialModel
+from cofire.core.models.vector import likelihood  # noqa: F401  (it registers the moves)
+from cofire.core.models.vector.sums import VectorPrior, new_vector
+from cofire.core.panels import Panel
+from cofire.core.prepare import residuals
+from cofire.core.recording import Recording
+from cofire.core.sampler.partition import slot_count
+from cofire.core.sampler.prior import Prior
+from cofire.core.settings import Settings
+
+PAPER = Schedule(warm_up=500, split_merges=0, fixed_draws=PAPER_DRAWS)
+DEFAULT = Schedule(warm_up=30, split_merges=4, refit_draws=20)
+SPLINE_DEGREE = 3
+
+
+class VectorChain(SweepChain):
+    def __init__(self, data: np.ndarray, prior: Prior, left: Remainder, paper: bool) -> None:
+        """`data` is neuron x dimension x contrast."""
+        bins = data.shape[1]
+        vague = VectorPrior(freedom=bins + 2.0, scale=0.5, precision=2.0, learning=False)
+        centred = VectorPrior(freedom=bins + 8.0, scale=0.9 * (bins + 8), precision=6.0, learning=True)
+        model = new_vector(data, slot_count(prior), vague if paper else centred)
+        self.unit = model.data / np.maximum(np.linalg.norm(model.data, axis=2, keepdims=True), 1e-6)
+        similarity = sum((rows @ rows.T) ** 2 for rows in self.unit.swapaxes(0, 1))
+        super().__init__(model, prior, np.asarray(similarity), PAPER if paper else DEFAULT)
+        self.left = left
+
+    def start(self, rng: np.random.Generator) -> np.ndarray:
+        """Loadings start small enough to leave the noise positive definite, with the signs that the seed shows."""
+        seeds, own, bins = super().start(rng), self.model.own, self.unit.shape[1]
+        room = np.sqrt(np.linalg.eigvalsh(own[:, 2 * bins :].reshape(-1, bins, bins))[:, :1])
+        own[:, :bins] = room * np.clip(2 * (self.unit * self.unit[seeds]).sum(axis=2), -0.6, 0.6)
+        return seeds
+
+    def report(
+        self, labels: np.ndarray, own: np.ndarray, shared: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        bins, total = self.unit.shape[1], np.hypot(self.left.scale, self.left.population)
+        loading = own[..., :bins] / np.sqrt(own[..., 2 * bins :: bins + 1]) * (self.left.scale / total)[:, None]
+        population = np.broadcast_to((self.left.population / total)[:, None], (*labels.shape, 1))
+        return np.concatenate([loading * (labels > 0)[..., None], population], axis=2), shared
+
+    def misfit(self) -> float:
+        return excess_correlation(self.left.data, self.partition.labels)
+
+
+class VectorModel(TrialModel):
+    def __init__(self, recording: Recording, settings: Settings) -> None:
+        super().__init__(recording, settings)
+        self.projection: np.ndarray = np.eye(recording.counts.shape[2])  # dimension x bin
+        self.curves = self.projection  # bin x dimension
+
+    def pace(self, panel: Panel) -> Pace:
+        neurons, columns, size = len(panel.neurons), self.columns(panel), len(self.projection)
+        option = size**2 * (1e-8 + 1.2e-9 * size + 6e-11 * columns / len(panel.bins))
+        sweep = neurons * option * (10 + (self.clusters or np.sqrt(neurons)))
+        pilot = self.has_population(neurons) * pilot_seconds(neurons, columns)
+        return (PAPER if self.paper else DEFAULT).pace(sweep, pilot)
+
+    def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
+        data, bounds = self.contrasts(panel, share, rng)
+        neurons, bins = len(data), len(panel.bins)
+        conditions = np.split(data, bounds[bins:-1:bins], axis=1)
+        data = np.concatenate([part.reshape(neurons, bins, part.shape[1] // bins) for part in conditions], axis=2)
+        flat = (self.projection.astype(np.float32) @ data).reshape(neurons, -1)
+        flat /= np.maximum(np.sqrt(np.mean(flat**2, axis=1, keepdims=True)), 1e-9)
+        left = without_population(flat, self.has_population(neurons), rng)
+        return VectorChain(left.data.reshape(neurons, len(self.projection), -1), self.prior(neurons), left, self.paper)
+
+    @staticmethod
+    def covariance(parameters: Parameters) -> np.ndarray:
+        """The posterior mean of the correlation within a dimension, averaged over the dimensions."""
+        population = parameters.own[..., -1]
+        matrix = (_shared(parameters).mean(axis=0) + population.T @ population / len(population)).astype(float)
+        np.fill_diagonal(matrix, 1)
+        return matrix
+
+    @staticmethod
+    def loadings(parameters: Parameters) -> np.ndarray:
+        """The root mean square over dimensions, negative where they mostly oppose the cluster's strongest member."""
+        loading, labels = parameters.own[..., :-1], parameters.labels
+        size = np.sqrt(np.mean(loading**2, axis=2))
+        leaders = [((row[:, None] == row) * sizes).argmax(axis=1) for row, sizes in zip(labels, size, strict=True)]
+        return size * np.sign((loading * np.take_along_axis(loading, np.array(leaders)[..., None], axis=1)).sum(axis=2))
+
+    def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
+        """`loading_profile`, N x dimension: each member's correlation with its cluster's factor, over all panels."""
+        shared = np.zeros((len(self.projection), len(cluster), len(cluster)), np.float32)
+        counts = np.zeros(shared.shape[1:], np.float32)
+        for index, panel in enumerate(self.panels):
+            if len(panel.neurons) > 1:
+                shared[:, panel.neurons[:, None], panel.neurons] += _shared(parameters(index))
+                counts[np.ix_(panel.neurons, panel.neurons)] += 1
+        shared /= np.maximum(counts, 1)
+        profile = np.full((len(cluster), len(shared)), np.nan)
+        for number in range(1, cluster.max() + 1):
+            members = np.flatnonzero(cluster == number)
+            values, vectors = np.linalg.eigh(shared[:, members[:, None], members])
+            leading = vectors[..., -1] * np.sqrt(np.maximum(values[:, -1:], 0))
+            # A factor's sign is arbitrary in each dimension: make the dimensions agree, and most loadings positive.
+            common = np.linalg.svd(leading, full_matrices=False)[2][0]
+            profile[members] = (leading * np.sign(leading @ common * (common.sum() or 1))[:, None]).T
+        places = self.recording.times @ self.curves / self.curves.sum(axis=0)
+        return super().extras(parameters, cluster) | {"loading_profile": profile, "loading_times": places}
+
+
+def _shared(parameters: Parameters) -> np.ndarray:
+    """Dimension x neuron x neuron: the posterior mean product of two loadings on one factor."""
+    neurons, dimensions = parameters.own.shape[1], parameters.own.shape[2] - 1
+    total = np.zeros((dimensions, neurons, neurons), np.float32)
+    for start in range(0, len(parameters.labels), 64):
+        labels, own = parameters.labels[start : start + 64], parameters.own[start : start + 64]
+        members = labels[:, None, :] == np.unique(labels)[:, None]
+        for dimension in range(dimensions):
+            rows = (members * own[:, None, :, dimension])[members.any(axis=2)]
+            total[dimension] += rows.T @ rows
+    return total / len(parameters.labels)
+
+
+class FunctionalModel(VectorModel):
+    """Each trial's curve becomes its cubic B-spline coefficients, which follow the vector model."""
+
+    def __init__(self, recording: Recording, settings: Settings) -> None:
+        super().__init__(recording, settings)
+        times, most = recording.times, len(np.unique(recording.times)) - SPLINE_DEGREE - 2
+        if isinstance(settings.knots, str):
+            plain = residuals(recording, whiten=False)
+            size = np.sqrt(np.mean(plain.values**2, axis=(1, 2), keepdims=True)) + 1e-30
+            curves = np.where(plain.observed, plain.values / size, np.nan).reshape(-1, len(times))
+            self.knots = choose_knots(curves, lambda knots: b_splines(times, knots), max(most, 0), settings.knots)
+            how = "BIC" if settings.knots == "bic" else "cross-validation"
+            self.notes += (f"Curves are cubic B-splines; {how} chose {self.knots} inner knots.",)
+        else:
+            self.knots = settings.knots
+        if self.knots > most:
+            raise InputError(
+                f"{self.knots} knots need at least {self.knots + SPLINE_DEGREE + 2} distinct times, and this recording "
+                f"has {len(np.unique(times))}. Use fewer knots, or narrower bins."
+            )
+        self.curves = b_splines(times, self.knots)
+        left, _, right = np.linalg.svd(self.curves, full_matrices=False)
+        # The nearest orthonormal basis keeps whitened noise white, and each coefficient local in time.
+        self.projection = np.linalg.pinv(self.curves) if self.paper else (left @ right).T
+        self._bridge_gaps()
+
+    def _bridge_gaps(self) -> None:
+        """Fill a missing time from the spline through the trial's other times, where they pin it down."""
+        shape = self.residuals.values.shape
+        values = self.residuals.values.reshape(-1, shape[2]).copy()
+        observed = self.residuals.observed.reshape(-1, shape[2]).copy()
+        partial = np.flatnonzero(observed.any(axis=1) & ~observed.all(axis=1))
+        patterns, which = np.unique(observed[partial], axis=0, return_inverse=True)
+        for number, seen in enumerate(patterns):
+            known, rows = self.curves[seen], partial[which == number]
+            inverse = np.linalg.inv(known.T @ known + 1e-6 * np.eye(known.shape[1]))
+            gaps = np.flatnonzero(~seen & (((self.curves @ inverse) * self.curves).sum(axis=1) < 1.5))
+            values[rows[:, None], gaps] = values[rows][:, seen] @ (self.curves[gaps] @ inverse @ known.T).T
+            observed[rows[:, None], gaps] = True
+        self.residuals = self.residuals._replace(values=values.reshape(shape), observed=observed.reshape(shape))
+
+    def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
+        return super().extras(parameters, cluster) | {"knots": np.array(self.knots)}
