@@ -1,0 +1,41 @@
+"""The number of clusters: in the draws, and under the prior."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from cofire.core.settings import MOST_CLUSTERS, Settings
+
+PRIOR_DRAWS = 20_000
+
+
+def cluster_counts(labels: np.ndarray, analysed: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """From draw x neuron labels: per draw, the clusters of two or more and the neurons in none of them."""
+    labels = labels[:, analysed]
+    width = int(labels.max(initial=0)) + 1
+    sizes = np.bincount((labels + width * np.arange(len(labels))[:, None]).ravel(), minlength=width * len(labels))
+    sizes = sizes.reshape(-1, width)[:, 1:]
+    return np.c_[(sizes > 1).sum(axis=1), labels.shape[1] - (sizes * (sizes > 1)).sum(axis=1)]
+
+
+@lru_cache(16)
+def prior_clusters(settings: Settings, neurons: int) -> np.ndarray | None:
+    """The prior probability of 0, 1, ... clusters of two or more, by simulating the mixture of finite mixtures.
+
+    It leaves out the cost that a population factor puts on a cluster of most neurons. None where the paper's own
+    prior applies instead.
+    """
+    from cofire.core.sampler.prior import mixture_prior
+
+    paper = settings.preset == "paper"
+    if paper and settings.model in ("block", "profile"):
+        return None
+    rng = np.random.default_rng(0)
+    fixed = None if settings.clusters == "auto" else settings.clusters
+    weights = np.exp(mixture_prior(min(neurons, MOST_CLUSTERS), fixed).components)
+    found = []
+    for components, count in enumerate(rng.multinomial(PRIOR_DRAWS, weights / weights.sum())):
+        if count:
+            members = np.full(count, neurons) if paper else rng.integers(neurons + 1, size=count)
+            found.append((rng.multinomial(members, rng.dirichlet(np.ones(components), count)) > 1).sum(axis=1))
+    return np.bincount(np.concatenate(found)) / PRIOR_DRAWS

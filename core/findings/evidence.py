@@ -1,0 +1,188 @@
+"""Would a reviewer believe this cluster? Refits on parts of the data, and tests for the usual artefacts."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from cofire.core.audit.detect import duplicates
+from cofire.core.errors import InputError
+from cofire.core.findings.shared import drift_preserving_test, signs, standard_residuals, strongest_trial
+from cofire.core.local import fit
+from cofire.core.models import MODELS
+from cofire.core.prepare import order_is_lost, residuals
+from cofire.core.recording import Recording
+from cofire.core.result import Result
+from cofire.core.settings import Settings
+
+RETURNS, STANDS_OUT = 0.5, 0.3  # mean probability within the cluster, and its lead over that with outsiders
+REFIT_DRAWS, SIGNIFICANT, ONE_TRIAL = 200, 0.05, 0.5
+
+Outcome = Literal["pass", "doubt", "fail", "untested"]
+
+
+class Check(NamedTuple):
+    name: str
+    outcome: Outcome
+    detail: str
+
+
+class Card(NamedTuple):
+    cluster: int
+    checks: list[Check]
+
+    @property
+    def outcome(self) -> Outcome:
+        found = {check.outcome for check in self.checks}
+        return "fail" if "fail" in found else "doubt" if "doubt" in found else "pass"
+
+
+def has_evidence(settings: Settings) -> bool:
+    """The checks are about trial-to-trial variability, which a model of mean profiles does not look at."""
+    return not MODELS[settings.model].profiles
+
+
+def evidence_cards(
+    recording: Recording,
+    result: Result,
+    progress: Callable[[float, str], None] = lambda share, doing: None,
+    threads: int | None = None,
+) -> list[Card]:
+    """One card per cluster. The same run gives the same cards."""
+    clusters = [np.flatnonzero(result.cluster == number) for number in range(1, result.cluster.max() + 1)]
+    if not clusters:
+        return []
+    rng = np.random.default_rng([result.settings.seed, 6])
+
+    def refit(step: int, doing: str, part: Callable[[], Recording]) -> Result | None:
+        def report(done: int, planned: int) -> None:
+            progress((step + done / planned) / 5.5, f"Refitting {doing}")
+
+        try:
+            return fit(part(), result.settings, by="overall", draws=REFIT_DRAWS, progress=report, threads=threads)
+        except InputError:
+            return None
+
+    half, early = _half(recording, rng), _half(recording, None)
+    parts = {"one half of the trials": half, "the other half": ~half, "the early trials": early, "the late": ~early}
+    refits = [
+        refit(step, doing, lambda kept=kept: recording.select(trials=kept))  # type: ignore[misc]
+        for step, (doing, kept) in enumerate(parts.items())
+    ]
+    spare = _sharing_electrodes(recording, result, clusters)
+    sparse = refit(4, "one unit per electrode", lambda: recording.select(neurons=~spare)) if spare.any() else None
+
+    values, usable = standard_residuals(recording, result.settings.covariates), result.cluster >= 0
+    analysed = recording.select(neurons=usable)
+    copies = [(np.flatnonzero(usable)[who], r) for who, r in duplicates(analysed, residuals(analysed))]
+    within = " Trials are sorted by condition, so this is within each." * order_is_lost(recording)
+    cards = []
+    for number, members in enumerate(clusters, 1):
+        progress((5 + number / len(clusters) / 2) / 5.5, f"Testing cluster {number}")
+        checks = [
+            _returns("Returns in each half", members, refits[:2], ("one half", "the other")),
+            _returns("Early and late", members, refits[2:], ("the early trials", "the late"), within),
+            _electrodes(recording, members, spare, sparse),
+            _held_out(values, result, members, refits[:2], half, rng),
+            _duplicates(result, members, copies),
+            _one_trial(values[members]),
+        ]
+        cards.append(Card(number, checks))
+    return cards
+
+
+def _half(recording: Recording, rng: np.random.Generator | None) -> np.ndarray:
+    """Half of each condition's trials: at random, or the earlier ones."""
+    kept = np.zeros(len(recording.condition), bool)
+    for condition in range(len(recording.conditions)):
+        trials = np.flatnonzero(recording.condition_index == condition)
+        kept[(rng.permutation(trials) if rng else trials)[: (len(trials) + condition % 2) // 2]] = True
+    return kept
+
+
+def _cohesion(refit: Result | None, members: np.ndarray) -> tuple[float, bool] | None:
+    """The members' mean pair probability in a refit, and whether they come back as a cluster of their own."""
+    if refit is None:
+        return None
+    rows = np.nan_to_num(refit.coclustering[members])
+    inside = float(rows[:, members][~np.eye(len(members), dtype=bool)].mean())
+    outside = np.delete(rows, members, axis=1)
+    return inside, inside > RETURNS and inside - outside.sum() / max(outside.size, 1) > STANDS_OUT
+
+
+def _returns(
+    name: str, members: np.ndarray, refits: list[Result | None], parts: tuple[str, str], note: str = ""
+) -> Check:
+    first, second = (_cohesion(refit, members) for refit in refits)
+    if not (first and second):
+        return Check(name, "doubt", "There are too few trials to fit half of them.")
+    detail = f"Mean pair probability {first[0]:.2f} in {parts[0]} and {second[0]:.2f} in {parts[1]}.{note}"
+    return Check(name, "pass" if first[1] and second[1] else "doubt", detail)
+
+
+def _sharing_electrodes(recording: Recording, result: Result, clusters: list[np.ndarray]) -> np.ndarray:
+    """The units to leave out so that each cluster keeps only its strongest on each electrode."""
+    spare = np.zeros(len(result.neuron), bool)
+    for members in clusters if "electrode" in recording.metadata else ():
+        seen = set()
+        for neuron in members[np.argsort(-np.abs(np.nan_to_num(result.loading[members])), kind="stable")]:
+            electrode = recording.metadata["electrode"][neuron].item()
+            spare[neuron] = electrode != "" and electrode in seen  # an unknown electrode, "" or NaN, is no match
+            seen.add(electrode)
+    return spare
+
+
+def _electrodes(recording: Recording, members: np.ndarray, spare: np.ndarray, refit: Result | None) -> Check:
+    name, kept = "One unit per electrode", members[~spare[members]]
+    if "electrode" not in recording.metadata:
+        return Check(name, "untested", "The recording does not say which electrode each unit is on.")
+    if len(kept) == len(members):
+        return Check(name, "pass", "No two members share an electrode.")
+    found = _cohesion(refit, np.cumsum(~spare)[kept] - 1) if len(kept) > 1 else None
+    if found is None:
+        return Check(name, "fail", "All its members are on one electrode.")
+    detail = f"Mean pair probability {found[0]:.2f} among the {len(kept)} of {len(members)} that remain."
+    return Check(name, "pass" if found[1] else "fail", detail)
+
+
+def _held_out(
+    values: np.ndarray,
+    result: Result,
+    members: np.ndarray,
+    refits: list[Result | None],
+    half: np.ndarray,
+    rng: np.random.Generator,
+) -> Check:
+    """Each half chooses the members and their signs by itself, so the other half has had no say in what is tested."""
+    name, tests = "Beats drift on held-out trials", []
+    for refit, fitted in zip(refits, (half, ~half), strict=True):
+        votes = np.bincount(np.maximum(refit.cluster[members], 0), minlength=2)[1:] if refit else np.zeros(1)
+        if refit and votes.max() > 1:
+            found = refit.cluster == 1 + votes.argmax()
+            others = (result.cluster >= 0) & ~found & (result.settings.population == "on")
+            signed = values[found] * signs(values[found][:, fitted])[:, None, None]
+            tests.append(drift_preserving_test(signed[:, ~fitted], values[others][:, ~fitted], rng))
+    if not tests:
+        return Check(name, "doubt", "Neither half of the trials finds it, so there is nothing to test on the other.")
+    beaten = sum(test.p < SIGNIFICANT for test in tests)
+    told = " and ".join(
+        f"{test.correlation:.2f} (null {test.null:.2f}, p {'=' if test.p > 0.005 else '≤'} {test.p:.3f})"
+        for test in tests
+    )
+    return Check(name, "pass" if beaten == len(tests) else "doubt" if beaten else "fail", f"Mean correlation {told}.")
+
+
+def _duplicates(result: Result, members: np.ndarray, copies: list[tuple[np.ndarray, float]]) -> Check:
+    name = "More than duplicates"
+    inside = [(who, r) for group, r in copies if len(who := np.intersect1d(group, members)) > 1]
+    if not inside:
+        return Check(name, "pass", "No two members look like one unit counted twice.")
+    distinct = len(members) - sum(len(who) - 1 for who, _ in inside)
+    told = "; ".join(f"{', '.join(result.neuron[who])} (correlation {r:.2f})" for who, r in inside)
+    return Check(name, "doubt" if distinct > 1 else "fail", f"These look like one unit counted more than once: {told}.")
+
+
+def _one_trial(values: np.ndarray) -> Check:
+    trial, share = strongest_trial(values * signs(values)[:, None, None])
+    detail = f"The strongest, trial {trial + 1}, carries {share:.0%} of what the members share."
+    return Check("More than one trial", "fail" if share > ONE_TRIAL else "pass", detail)

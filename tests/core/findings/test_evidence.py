@@ -1,0 +1,83 @@
+"""Real clusters pass their cards, and each kind of artefact fails the check meant for it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cofire.core import fit
+from cofire.core.findings.evidence import evidence_cards
+from cofire.core.findings.power import power_curves
+from cofire.core.findings.shared import drift_preserving_test
+from cofire.core.simulate import Experiment, simulate
+
+WORLD = Experiment(neurons=24, directions=4, repeats=24, bins=4, sizes=(6, 5), coupling=0.4)
+
+
+def outcomes(recording, neuron, **settings):
+    result = fit(recording, by="overall", draws=200, **settings)
+    assert result.cluster[neuron] > 0
+    card = evidence_cards(recording, result)[result.cluster[neuron] - 1]
+    return card.outcome, {check.name: check.outcome for check in card.checks}
+
+
+@pytest.fixture
+def world():
+    recording, home, _ = simulate(WORLD, seed=5)
+    return replace(recording, metadata={"electrode": np.arange(24)}), home
+
+
+def test_a_real_cluster_holds(world):
+    recording, home = world
+    outcome, checks = outcomes(recording, np.flatnonzero(home == 1)[0])
+    assert outcome == "pass" and set(checks.values()) == {"pass"}
+
+
+@pytest.mark.parametrize("shared", [1.0, 0.7])
+def test_a_duplicate_unit_fails_without_knowing_electrodes(world, shared):
+    recording, home = world
+    unit, copy = np.flatnonzero(home == 0)[:2]
+    recording.counts[copy] = np.random.default_rng(0).binomial(recording.counts[unit].astype(int), shared)
+    outcome, checks = outcomes(replace(recording, metadata={}), unit)
+    assert (outcome, checks["More than duplicates"], checks["One unit per electrode"]) == ("fail", "fail", "untested")
+
+
+def test_a_cluster_on_one_electrode_fails(world):
+    recording, home = world
+    recording.metadata["electrode"][home == 2] = 99
+    assert outcomes(recording, np.flatnonzero(home == 2)[0])[1]["One unit per electrode"] == "fail"
+
+
+def test_a_cluster_of_the_early_trials_is_in_doubt(world):
+    recording, home = world
+    late, rng = recording.counts[:, 48:], np.random.default_rng(1)
+    for neuron in np.flatnonzero(home == 1):
+        for condition in range(4):
+            trials = np.flatnonzero(recording.condition_index[48:] == condition)
+            late[neuron, trials] = late[neuron, rng.permutation(trials)]
+    assert outcomes(recording, np.flatnonzero(home == 1)[0])[1]["Early and late"] == "doubt"
+
+
+def test_one_artefact_trial_fails(world):
+    recording, home = world
+    hit = np.flatnonzero(home == 0)[:5]
+    recording.counts[hit, 17] += 150
+    assert outcomes(recording, hit[0], preset="paper", noise="neuron", clusters=12)[1]["More than one trial"] == "fail"
+
+
+def test_drift_does_not_beat_the_null_and_a_shared_signal_does():
+    rng = np.random.default_rng(0)
+    drift, nobody = np.linspace(-1.5, 1.5, 90)[:, None], np.empty((0, 90, 3))
+    drifting = [drift_preserving_test(drift + rng.standard_normal((5, 90, 3)), nobody, rng) for _ in range(40)]
+    assert min(test.correlation for test in drifting) > 0.3
+    assert sum(test.p < 0.05 for test in drifting) <= 6
+    shared = drift + 0.5 * rng.standard_normal((90, 3)) + rng.standard_normal((5, 90, 3))
+    assert drift_preserving_test(shared, nobody, rng).p == 0.005
+
+
+def test_more_trials_reveal_weaker_clusters():
+    recording = simulate(Experiment(neurons=48, directions=4, repeats=10, bins=3), seed=0).recording
+    size, (now, more) = power_curves(recording, multiples=(1, 4))
+    assert (size, now.trials, more.trials) == (6, 40, 160)
+    assert now.found[0] < 0.2 and now.found[-1] > 0.7
+    assert 1.4 < now.weakest / more.weakest < 3
