@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
+    parser.add_argument("--report", action="store_true", help="also write report.html and bundle.zip")
     parser.add_argument("--quiet", action="store_true", help="show no progress and no summary")
     parser.add_argument("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
     parser.add_argument(
@@ -50,6 +51,11 @@ def run(args: Namespace) -> None:
     from cofire.core.outputs import write_outputs
 
     write_outputs(result, args.out, recording.metadata, cells)
+    if args.report:
+        from cofire.app.exports.bundle import write_bundle
+        from cofire.app.figures.study import Study
+
+        write_bundle(Study(result, recording), args.out, args.file.name, threads=args.threads)
     if not args.quiet:
         _tell(result, args.out)
 

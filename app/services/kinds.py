@@ -2,4 +2,8 @@
 
 from cofire.worker.context import Kind
 
-KINDS: dict[str, Kind] = {}
+KINDS: dict[str, Kind] = {
+    "evidence": Kind("cofire.app.services.findings:evidence"),
+    "power": Kind("cofire.app.services.findings:power"),
+    "bundle": Kind("cofire.app.services.findings:bundle", isolated=True),
+}

@@ -1,0 +1,1 @@
+"""What a scientist leaves with: tables, arrays, the report and the bundle."""

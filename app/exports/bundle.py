@@ -1,0 +1,125 @@
+"""The report, and the bundle that holds it with every figure, every table and the data that reproduce the run."""
+
+import hashlib
+import io
+import json
+import shutil
+import tempfile
+from base64 import b64encode
+from collections.abc import Callable, Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment
+
+from cofire.app.exports import methods
+from cofire.app.exports.tables import all_tables, to_xlsx
+from cofire.app.figures import FIGURES
+from cofire.app.figures.chart import Empty, colour, numbers
+from cofire.app.figures.paper import to_paper
+from cofire.app.figures.study import Study
+from cofire.app.rankings import RANKINGS, offered
+from cofire.app.view import View
+from cofire.app.wording import CARD_WORDS, CHECK_WORDS, headline, meaning, named, population
+from cofire.core.findings.evidence import evidence_cards, has_evidence
+from cofire.core.findings.pairs import call_pairs
+from cofire.core.outputs import to_csv, write_outputs
+from cofire.core.readers import native
+
+REPORT, BUNDLE = "report.html", "bundle.zip"
+MOST_CLUSTERS, MOST_LISTED = 8, 12  # drawn one by one; rows of a list in the report
+OVERALL = ("coclustering", "fitted-correlation", "raw-correlation", "atlas", "flow", "pair-probabilities")
+Progress = Callable[[float, str], None]
+
+
+def write_bundle(
+    study: Study,
+    folder: Path,
+    title: str,
+    notes: str = "",
+    progress: Progress = lambda share, doing: None,
+    threads: int | None = None,
+) -> None:
+    """Write report.html and bundle.zip. The lists use the default cut-offs."""
+    result, view, cards = study.result, View(), []
+    if has_evidence(result.settings):
+        cards = evidence_cards(study.recording, result, lambda share, doing: progress(0.4 * share, doing), threads)
+    data = io.BytesIO()
+    native.write(study.recording, data)
+    provenance = {
+        "command": methods.command(result),
+        "data_sha256": hashlib.sha256(data.getbuffer()).hexdigest(),
+        "seed": result.settings.seed,
+        "versions": methods.versions(),
+    }
+    tables = all_tables(study, view, cards)
+    contents = {f"tables/{name}.csv": to_csv(table).encode() for name, table in tables.items()}
+    drawn = _draw(study, contents, progress)
+    report = _template().render(
+        title=title,
+        notes=notes,
+        study=study,
+        result=result,
+        headline=headline(study),
+        meaning=meaning(result.settings),
+        population=population(study),
+        calls=call_pairs(result.coclustering, result.pair_prior, view.together, view.apart),
+        rankings=[(RANKINGS[name][0], RANKINGS[name][1](study, view, MOST_LISTED)) for name in offered(study)],
+        cards={card.cluster: card for card in cards},
+        methods=methods.methods(study),
+        figures=drawn,
+        membership=tables["membership"],
+        **provenance,
+    )
+    contents |= {
+        REPORT: report.encode(),
+        methods.DATA: data.getvalue(),
+        "tables.xlsx": to_xlsx(tables),
+        "methods.txt": f"{methods.methods(study)}\n".encode(),
+        "provenance.json": f"{json.dumps(provenance, indent=2)}\n".encode(),
+    }
+    progress(0.95, "Packing")
+    with tempfile.TemporaryDirectory(dir=folder) as staging:
+        write_outputs(result, Path(staging, "result"), study.recording.metadata)
+        for name, content in contents.items():
+            Path(staging, name).parent.mkdir(exist_ok=True)
+            Path(staging, name).write_bytes(content)
+        shutil.make_archive(str((folder / BUNDLE).with_suffix("")), "zip", staging)
+    (folder / REPORT).write_bytes(contents[REPORT])
+
+
+def _wanted(study: Study) -> Iterator[tuple[str, str, View]]:
+    """The part of the report, the figure and its view."""
+    yield from (("overall", name, View()) for name in OVERALL)
+    for cluster in study.clusters[:MOST_CLUSTERS]:
+        yield from ((f"cluster-{cluster}", name, View(cluster=cluster)) for name in ("members", "psth", "residuals"))
+    if "switching" in offered(study):
+        for pair in RANKINGS["switching"][1](study, View(), 1).neurons:
+            view = View(neuron=tuple(study.ids[neuron] for neuron in pair))
+            yield from (("switching", name, view) for name in ("joint", "scatter", "rates"))
+    yield from (("diagnostics", name, View()) for name in ("trace", "number-of-clusters"))
+
+
+def _draw(study: Study, contents: dict[str, bytes], progress: Progress) -> dict[str, list[dict[str, str]]]:
+    """Add the figures' files to `contents`, and return what the report needs of each, by part."""
+    wanted = [(part, name, view) for part, name, view in _wanted(study) if FIGURES[name].applies(study)]
+    drawn: dict[str, list[dict[str, str]]] = {}
+    for step, (part, name, view) in enumerate(wanted):
+        progress(0.4 + 0.55 * step / len(wanted), f"Drawing figure {step + 1} of {len(wanted)}")
+        try:
+            chart = FIGURES[name].draw(study, view)
+        except Empty:
+            continue
+        svg, pdf = to_paper(chart, ("svg", "pdf"))
+        made = {"svg": svg, "pdf": pdf, "csv": to_csv(numbers(chart)).encode()}
+        contents |= {f"figures/{part}-{name}.{suffix}": content for suffix, content in made.items()}
+        entry = {"name": name, "title": chart.title, "caption": chart.caption, "svg": b64encode(svg).decode()}
+        drawn.setdefault(part, []).append(entry)
+    return drawn
+
+
+def _template() -> Any:
+    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.globals.update(named=named, colour=colour, card_words=CARD_WORDS, check_words=CHECK_WORDS)
+    return environment.from_string((files("cofire.assets") / "report.html").read_text("utf-8"))

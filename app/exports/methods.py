@@ -1,0 +1,109 @@
+"""The methods paragraph of a run, and the command that repeats it."""
+
+import platform
+import shlex
+from importlib.metadata import version
+from typing import Any
+
+from cofire.app.figures.study import Study
+from cofire.app.wording import meaning
+from cofire.core.models import MODELS
+from cofire.core.readers.names import counted
+from cofire.core.result import Result
+from cofire.core.settings import applicable
+
+DATA = "recording.npz"
+FEWEST_DRAWS = 10  # that can be asked for; a method that keeps fewer decides its own length
+SCOPES = {
+    "linked": "Each neuron had a home cluster and could leave it in any condition and bin; both were inferred "
+    "together.",
+    "overall": "One clustering was fitted to all conditions and bins.",
+    "cell": "Each condition and bin was fitted by itself.",
+    "condition": "Each condition was fitted by itself.",
+    "bin": "Each bin was fitted by itself.",
+}
+
+
+def command(result: Result) -> str:
+    """Every setting is spelled out, and the length is fixed, since the run may have been extended."""
+    draws = result.verdict.draws if result.verdict.draws >= FEWEST_DRAWS else None
+    values: dict[str, Any] = result.settings.model_dump() | {"by": result.settings.scope, "draws": draws}
+    words = ["cofire", "fit", DATA, "--out", "reproduced"]
+    for name in applicable(result.settings.model):
+        if values[name] not in (None, ()):
+            option = f"--{name.replace('_', '-')}"
+            text = ",".join(values[name]) if isinstance(values[name], tuple) else str(values[name])
+            words += [f"{option}={text}"] if text.startswith("-") else [option, text]
+    return shlex.join(words)
+
+
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in ("cofire", "numpy", "scipy", "numba")} | {
+        "python": platform.python_version()
+    }
+
+
+def methods(study: Study) -> str:
+    result, settings = study.result, study.result.settings
+    entry, paper = MODELS[settings.model], settings.preset == "paper"
+    sentences = [_data(study)]
+    if not entry.profiles:
+        sentences.append(_preparation(study, whitened=not paper and not entry.baseline))
+    how = "as published" if paper else "with its default priors"
+    sentences.append(
+        f"Clusters were found with the “{entry.title}” {'method' if entry.baseline else 'model'} of cofire "
+        f"{version('cofire')}{'' if entry.baseline else ', ' + how} (seed {settings.seed})."
+    )
+    if not entry.profiles:
+        sentences.append(SCOPES[settings.scope if study.cells > 1 else "overall"])
+    if settings.clusters != "auto":
+        sentences.append(f"At most {counted(settings.clusters, 'cluster')} were allowed.")
+    if "population_share" in result.extras:
+        share = float(result.extras["population_share"])
+        sentences.append(
+            f"A factor common to the population was fitted with the clusters, and carried {share:.1%} of the variance."
+        )
+    if not entry.baseline:
+        sentences += [_sampling(result), meaning(settings), "The reported clusters minimise the expected Binder loss."]
+    return " ".join([*sentences, *result.notes])
+
+
+def _data(study: Study) -> str:
+    recording, excluded = study.recording, len(study.result.excluded)
+    neurons, trials, bins = recording.counts.shape
+    data = "The simulated data" if recording.simulated else "The data"
+    left_out = f" {excluded:,} could not be analysed and {'was' if excluded == 1 else 'were'} excluded." * (
+        excluded > 0
+    )
+    if recording.is_profiles:
+        return f"{data} were {counted(neurons, 'profile')} at {counted(bins, 'time')}.{left_out}"
+    width = f" of {1000 * recording.bin_seconds:.4g} ms" if recording.bin_seconds else ""
+    design = (
+        f"{counted(trials, 'trial')} ({counted(len(recording.conditions), 'condition')}, {counted(bins, 'bin')}{width})"
+    )
+    return f"{data} were {counted(neurons, 'neuron')} recorded together over {design}.{left_out}"
+
+
+def _preparation(study: Study, whitened: bool) -> str:
+    covariates = study.result.settings.covariates
+    steps = ["Counts were square-root transformed, and each" if study.recording.is_counts else "Each"]
+    steps.append(" neuron's mean in each condition and bin was removed")
+    steps.append(f", as was the linear effect of {', '.join(covariates)}." if covariates else ".")
+    if whitened:
+        steps.append(" Residuals were replaced by normal scores and whitened across bins and against slow drift.")
+    return "".join(steps)
+
+
+def _sampling(result: Result) -> str:
+    verdict = result.verdict
+    ran = (
+        f"Markov chain Monte Carlo kept {verdict.draws:,} draws from each of {counted(result.settings.chains, 'chain')}"
+    )
+    if not verdict.converged:
+        return f"{ran}. {verdict.message}"
+    r_hat = f", and R-hat was at most {verdict.r_hat:.3f}" if verdict.r_hat else ""
+    error = (
+        "95% of the pairs with a probability above 0.1 had a Monte Carlo standard error of at most "
+        f"{max(verdict.error or 0, 0.001):.3f}"
+    )
+    return f"{ran}; {error}{r_hat}." + f" {verdict.message}" * (verdict.status == "cannot tell")

@@ -1,0 +1,63 @@
+"""A run's tables, and the workbook that holds them all."""
+
+import io
+from collections.abc import Sequence
+
+from cofire.app.figures.study import Study
+from cofire.app.rankings import RANKINGS, offered
+from cofire.app.view import View
+from cofire.core.findings.evidence import Card
+from cofire.core.outputs import Table, membership_table
+
+MOST_ROWS = 20_000  # of a list, where all tables go together; by itself each is complete
+ALL_ROWS = 10**9
+
+
+def cluster_table(study: Study) -> Table:
+    members = [study.members(cluster) for cluster in study.clusters]
+    return {
+        "cluster": list(study.clusters),
+        "name": [study.names.get(cluster, "") for cluster in study.clusters],
+        "size": list(map(len, members)),
+        "mean probability": [round(float(study.result.probability[who].mean()), 3) for who in members],
+        "neurons": [", ".join(study.result.neuron[who]) for who in members],
+        "note": [study.notes.get(cluster, "") for cluster in study.clusters],
+    }
+
+
+def evidence_table(cards: Sequence[Card]) -> Table:
+    rows = [(card.cluster, *check) for card in cards for check in card.checks]
+    return {name: [row[place] for row in rows] for place, name in enumerate(("cluster", "check", "outcome", "detail"))}
+
+
+def one_table(study: Study, view: View, name: str) -> Table:
+    if name == "clusters":
+        return cluster_table(study)
+    return RANKINGS[name][1](study, view, ALL_ROWS).table(study)
+
+
+def all_tables(study: Study, view: View, cards: Sequence[Card] = ()) -> dict[str, Table]:
+    """By name, which says so if a list was cut short."""
+    tables = {"membership": membership_table(study.result, study.recording.metadata), "clusters": cluster_table(study)}
+    for name in offered(study):
+        ranking = RANKINGS[name][1](study, view, MOST_ROWS)
+        tables[name + f"-first-{MOST_ROWS}" * (ranking.total > MOST_ROWS)] = ranking.table(study)
+    return tables | ({"evidence": evidence_table(cards)} if cards else {})
+
+
+def to_xlsx(tables: dict[str, Table]) -> bytes:
+    """Text is written as text, so that no ID turns into a formula, a link, a date or a number."""
+    from xlsxwriter import Workbook
+
+    file = io.BytesIO()
+    with Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        bold = book.add_format({"bold": True})
+        for name, table in tables.items():
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 0)
+            for column, (heading, values) in enumerate(table.items()):
+                sheet.write_string(0, column, heading, bold)
+                sheet.set_column(column, column, min(max(len(str(one)) for one in (heading, *values[:50])) + 2, 60))
+                for row, value in enumerate(values, 1):
+                    (sheet.write_string if isinstance(value, str) else sheet.write)(row, column, value)
+    return file.getvalue()

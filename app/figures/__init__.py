@@ -1,0 +1,46 @@
+"""The table of a run's figures. Each is a pure function from a `Study` and a `View` to a `Chart`.
+
+A row here puts a figure on screen (`pages.parts.figure`), in the downloads and in the bundle.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cofire.app.figures import atlas, clusters, matrices, pairs, traces
+from cofire.app.figures.chart import Chart
+from cofire.app.figures.study import Study
+from cofire.app.view import View
+
+
+class Entry(NamedTuple):
+    draw: Callable[[Study, View], Chart]
+    fields: tuple[str, ...]  # of the view, which it reads; it is drawn again only when one of them changes
+    applies: Callable[[Study], bool] = lambda study: True
+
+
+def _has_trials(study: Study) -> bool:
+    return not study.recording.is_profiles
+
+
+CELL, NEURONS = ("condition", "bin"), ("neuron", "cluster", "order")
+FIGURES = {
+    "coclustering": Entry(matrices.overall, NEURONS),
+    "atlas": Entry(atlas.atlas, (*NEURONS, "show"), lambda study: study.cells > 1),
+    "raw-correlation": Entry(matrices.raw_correlation, NEURONS + CELL, _has_trials),
+    "fitted-correlation": Entry(matrices.fitted_correlation, NEURONS + CELL, _has_trials),
+    "cell-coclustering": Entry(matrices.probability, NEURONS + CELL, _has_trials),
+    "members": Entry(clusters.members, ("cluster",)),
+    "psth": Entry(clusters.time_course, ("cluster", "neuron", "condition"), lambda study: study.rates.shape[2] > 1),
+    "tuning": Entry(clusters.tuning, ("cluster", "neuron"), lambda study: study.rates.shape[1] > 1),
+    "areas": Entry(clusters.make_up, ("cluster",), lambda study: "area" in study.recording.metadata),
+    "residuals": Entry(clusters.residuals, ("cluster", *CELL), _has_trials),
+    "flow": Entry(clusters.flow, ("condition",), lambda study: study.result.grid[1] > 1),
+    "joint": Entry(atlas.joint, ("neuron", "together", "apart", *CELL)),
+    "scatter": Entry(pairs.scatter, ("neuron", "together", *CELL), _has_trials),
+    "rates": Entry(pairs.rates, ("neuron",), _has_trials),
+    "pair-probabilities": Entry(pairs.probabilities, ("together", "apart")),
+    "trace": Entry(traces.trace, ("quantity", *CELL)),
+    "distribution": Entry(traces.distribution, ("quantity", *CELL)),
+    "autocorrelation": Entry(traces.lags, ("quantity", *CELL)),
+    "number-of-clusters": Entry(traces.number_of_clusters, CELL),
+}

@@ -1,0 +1,119 @@
+"""Figures laid out on the condition x bin grid. Its longer side runs across, so that it suits a screen."""
+
+import numpy as np
+
+from cofire.app.figures.chart import MARK, PROBABILITY, Axis, Chart, Empty, Heat, Scale, Series, boxes, colour
+from cofire.app.figures.matrices import runs, shown_caption
+from cofire.app.figures.study import Study
+from cofire.app.view import View
+from cofire.core.findings.groups import cut_off
+
+MOST_ENTRIES, MOST_NEURONS, MOST_MARKED = 300_000, 80, 3
+CHANGE = Scale("Change from the overall probability", -1, 1)
+
+
+def atlas(study: Study, view: View) -> Chart:
+    """Every cell's matrix, tiled into one heatmap: subplots would take eight times as long to draw."""
+    neurons = study.shown(view, int(np.clip(np.sqrt(MOST_ENTRIES / study.cells), 4, MOST_NEURONS)))
+    tiles, count = study.tiles(tuple(neurons.tolist())), len(neurons)
+    if view.show == "change":
+        tiles = tiles - study.coclustering(neurons, None)
+    gap = max(round(count / 9), 1)
+    pitch, tiles = count + gap, _turned(study, tiles)
+    rows, columns = tiles.shape[:2]
+    sheet = np.full((rows, pitch, columns, pitch), np.nan, np.float32)
+    sheet[:, :count, :, :count] = tiles.transpose(0, 2, 1, 3)
+
+    strips: dict[str, list] = {}
+    for cluster, start, end in runs(study.result.cluster[neurons].tolist()):
+        if isinstance(cluster, int) and cluster > 0:
+            edge = (-0.5 - 0.8 * gap, -0.5 - 0.3 * gap)
+            corners = strips.setdefault(colour(cluster), [])
+            corners += [(*edge, row * pitch + start, row * pitch + end) for row in range(rows)]
+            corners += [(column * pitch + start, column * pitch + end, *edge) for column in range(columns)]
+    series = [Series("area", *boxes(corners), colour=shade) for shade, corners in strips.items()]
+
+    selected = [neuron for neuron in study.selected(view) if neuron in neurons]
+    marked = selected or [neuron for neuron in study.leavers[:MOST_MARKED] if neuron in neurons]
+    outlines = []
+    for neuron in marked:
+        place, where = np.flatnonzero(neurons == neuron)[0], _turned(study, study.away[..., neuron] | bool(selected))
+        for row, column in np.argwhere(where) * pitch:
+            outlines.append(
+                (column + count - 0.5, column + count - 0.5 + 0.7 * gap, row + place - 0.5, row + place + 0.5)
+            )
+    if outlines:
+        series.append(Series("line", *boxes(outlines), colour=MARK, size=1.4))
+    who = f"Neuron{'s' * (len(marked) > 1)} {', '.join(study.ids[neuron] for neuron in marked[:6])}"
+
+    def tiled(axis: Axis) -> Axis:
+        assert axis.picks
+        field, ids = axis.picks[0], [f"neuron {study.ids[neuron]}" for neuron in neurons]
+        return Axis(
+            axis.title,
+            [text for name in axis.names for text in [f"{one} · {name}" for one in ids] + [""] * gap],
+            {place * pitch + (count - 1) / 2: text for place, text in (axis.marks() or {}).items()},
+            (-0.5 - gap, len(axis.names) * pitch - 0.5),
+            (field, np.repeat(axis.picks[1], pitch).tolist()),
+        )
+
+    x, y = map(tiled, _grid_axes(study))
+    return Chart(
+        "Co-clustering in each cell",
+        x,
+        y._replace(span=y.span and y.span[::-1]),
+        series,
+        Heat(sheet.reshape(rows * pitch, -1), CHANGE if view.show == "change" else PROBABILITY),
+        f"Each tile is neuron × neuron, in one order. {shown_caption(study, neurons)}".strip(),
+        aspect=(columns * pitch + gap) / (rows * pitch + gap),
+        opens="atlas",
+        key=[(who + ("…" * (len(marked) > 6) if selected else " away from home"), MARK)] if outlines else [],
+    )
+
+
+def joint(study: Study, view: View) -> Chart:
+    """Wang's Figure 2, for any set of neurons."""
+    neurons = study.selected(view)
+    if len(neurons) < 2:
+        raise Empty("Select two or more neurons to see when they all share a cluster.")
+    values, level = study.result.together(neurons), cut_off(len(neurons), view.together)
+    if np.isnan(values).all():
+        raise Empty("One of these neurons was excluded from the fit.")
+    x, y = _grid_axes(study)
+    series = []
+    if cell := study.cell(view):
+        row, column = cell if _upright(study) else cell[::-1]
+        series.append(Series("line", *boxes([(column - 0.48, column + 0.48, row - 0.48, row + 0.48)]), colour=MARK))
+    who = " and ".join(study.ids[neuron] for neuron in neurons) if len(neurons) == 2 else ""
+    title = f"Neurons {who} are" if who else f"These {len(neurons)} neurons are all"
+    analysed = int(np.isfinite(values).sum())
+    apart = f" Below {view.apart:g} in {np.sum(values < view.apart)}; the prior is {study.result.pair_prior:.2f}."
+    return Chart(
+        f"{title} together in {np.sum(values > level)} of {analysed} cells"
+        if study.cells > 1
+        else f"{title} together with probability {values.item():.2f}",
+        x,
+        y,
+        series,
+        Heat(_turned(study, values), Scale("Probability that all share a cluster")),
+        f"Together means a probability above {level:g}." + apart * bool(who and study.cells > 1),
+        aspect=len(x.names) / len(y.names),
+    )
+
+
+def _upright(study: Study) -> bool:
+    """Whether conditions run down and bins across."""
+    return study.result.grid[0] <= study.result.grid[1]
+
+
+def _turned(study: Study, values: np.ndarray) -> np.ndarray:
+    return values if _upright(study) else values.swapaxes(0, 1)
+
+
+def _grid_axes(study: Study) -> tuple[Axis, Axis]:
+    axes = []
+    for field, names in zip(("condition", "bin"), study.grid_names, strict=True):
+        picks = (field, list(range(1, len(names) + 1)))
+        axes.append(Axis(field.title(), [f"{field} {name}" for name in names], Axis("", names).marks(), None, picks))
+    y, x = axes if _upright(study) else axes[::-1]
+    return x._replace(span=(-0.5, len(x.names) - 0.5)), y._replace(span=(len(y.names) - 0.5, -0.5))

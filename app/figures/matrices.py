@@ -1,0 +1,126 @@
+"""Neuron x neuron heatmaps: of the whole recording or of one cell."""
+
+from itertools import groupby
+
+import numpy as np
+
+from cofire.app.figures.chart import MARK, PROBABILITY, Axis, Chart, Empty, Heat, Scale, Series, boxes, colour
+from cofire.app.figures.study import Cell, Study
+from cofire.app.view import View
+from cofire.core.posterior.estimate import point_estimate
+
+MOST_OVERALL, MOST_SIDE_BY_SIDE, MOST_LIVE = 1000, 300, 200  # neurons; more would not get a pixel each
+
+
+def overall(study: Study, view: View) -> Chart:
+    neurons = study.shown(view, MOST_OVERALL)
+    chart = _matrix(study, view, neurons, "Co-clustering", Heat(study.coclustering(neurons, None)))
+    return chart._replace(opens="pairs", caption=f"{chart.caption} Click a pair to see its trials.".strip())
+
+
+def probability(study: Study, view: View) -> Chart:
+    neurons, cell = study.shown(view, MOST_SIDE_BY_SIDE), study.cell(view)
+    heat = Heat(study.coclustering(neurons, cell))
+    return _matrix(study, view, neurons, f"Co-clustering, {study.cell_name(cell)}", heat)
+
+
+def raw_correlation(study: Study, view: View) -> Chart:
+    neurons, cell = study.shown(view, MOST_SIDE_BY_SIDE), study.cell(view)
+    heat = _correlation(study, correlate(study, neurons, cell))
+    return _matrix(study, view, neurons, f"Raw correlation, {study.cell_name(cell)}", heat)
+
+
+def fitted_correlation(study: Study, view: View) -> Chart:
+    neurons, result = study.shown(view, MOST_SIDE_BY_SIDE), study.result
+    cell = study.cell(view) if result.draws.shape[1] > 1 else None
+    values = (result.cell_correlation(*cell) if cell else result.correlation)[np.ix_(neurons, neurons)]
+    return _matrix(study, view, neurons, f"Fitted correlation, {study.cell_name(cell)}", _correlation(study, values))
+
+
+def live(matrix: np.ndarray | None, ids: np.ndarray) -> Chart:
+    """The co-clustering of the draws so far, in the order of its own clusters."""
+    if matrix is None:
+        raise Empty("The matrix appears when the warm-up is over.")
+    labels = point_estimate(matrix)
+    order = np.argsort(np.where(labels > 0, labels, len(labels)), kind="stable")
+    order = order[np.isfinite(matrix.diagonal())[order]]
+    kept = order[:: -(-len(order) // MOST_LIVE)]
+    names = [f"neuron {neuron}" for neuron in ids[kept]]
+    return Chart(
+        "Co-clustering so far",
+        Axis("Neurons, by cluster", names, {}, (-0.5, len(kept) - 0.5)),
+        Axis("", names, {}, (len(kept) - 0.5, -0.5)),
+        heat=Heat(matrix[np.ix_(kept, kept)]),
+        caption=f"{len(kept)} of {len(order)} neurons." if len(kept) < len(order) else "",
+        aspect=1,
+    )
+
+
+def correlate(study: Study, neurons: np.ndarray, cell: Cell | None) -> np.ndarray:
+    """Pearson correlation of the residuals, each pair over the entries that both have."""
+    values = study.residuals[np.ix_(neurons, *study.entries(cell))].reshape(len(neurons), -1)
+    seen, values = np.isfinite(values).astype(np.float32), np.nan_to_num(values)
+    power = values**2 @ seen.T
+    return values @ values.T / np.sqrt(np.where(power * power.T > 1e-12, power * power.T, np.nan))
+
+
+def runs(labels: list) -> list[tuple[object, float, float]]:
+    """Each stretch of equal labels, with the positions of its two edges."""
+    found, start = [], -0.5
+    for label, stretch in groupby(labels):
+        end = start + len(list(stretch))
+        found.append((label, start, end))
+        start = end
+    return found
+
+
+def shown_caption(study: Study, neurons: np.ndarray) -> str:
+    analysed = len(study.ids) - len(study.result.excluded)
+    return f"Showing {len(neurons)} of {analysed} neurons; select a cluster to see its own." * (len(neurons) < analysed)
+
+
+def _correlation(study: Study, values: np.ndarray) -> Heat:
+    """Raw and fitted correlations share a scale, which fits the stronger pairs of the run."""
+    fitted = np.abs(np.nan_to_num(study.result.correlation - np.eye(len(study.ids), dtype=np.float32))).max(axis=1)
+    reach = float(np.clip(np.ceil(10 * np.quantile(fitted, 0.9) + 0.5) / 10, 0.2, 1))
+    return Heat(values, Scale("Correlation", -reach, reach))
+
+
+def _matrix(study: Study, view: View, neurons: np.ndarray, title: str, heat: Heat) -> Chart:
+    count, ids = len(neurons), [study.ids[neuron] for neuron in neurons]
+    stretches = runs(study.result.cluster[neurons].tolist())
+    near, far = -0.5 - 0.008 * count, -0.5 - 0.03 * count
+    strips: dict[str, list] = {}
+    for cluster, start, end in stretches:
+        if isinstance(cluster, int) and cluster > 0:
+            strips.setdefault(colour(cluster), []).extend([(far, near, start, end), (start, end, far, near)])
+    series = [Series("area", *boxes(corners), colour=shade) for shade, corners in strips.items()]
+
+    marked = [(start, end, start, end) for cluster, start, end in stretches if cluster == view.cluster]
+    chosen = np.flatnonzero(np.isin(neurons, study.selected(view)))
+    if heat.scale == PROBABILITY and marked:
+        series.append(Series("line", *boxes(marked), colour=colour(view.cluster or 0), size=1.5))
+    if len(chosen):
+        reach = max(0.5, count / 150)
+        pairs = [(i, j) for i in chosen for j in chosen if i != j] if len(chosen) == 2 else []
+        corners = [(i - reach, i + reach, j - reach, j + reach) for i, j in pairs or zip(chosen, chosen, strict=True)]
+        series.append(Series("line", *boxes(corners), colour=MARK))
+
+    by, ticks = _ticks(study, view, neurons)
+    axis = Axis("", [f"neuron {neuron}" for neuron in ids], ticks, picks=("neuron", ids))
+    x, y = axis._replace(title=f"Neurons, by {by}", span=(far, count - 0.5)), axis._replace(span=(count - 0.5, far))
+    return Chart(title, x, y, series, heat, shown_caption(study, neurons), aspect=1)
+
+
+def _ticks(study: Study, view: View, neurons: np.ndarray) -> tuple[str, dict[float, str]]:
+    column = study.recording.metadata.get(view.order)
+    by = view.order if column is not None else "ID" if view.order == "id" else "cluster"
+    if by == "cluster" and len(neurons) > 20:
+        labels = [str(cluster or "alone") for cluster in study.result.cluster[neurons].tolist()]
+    else:
+        labels = [str(label) for label in (study.result.neuron if column is None else column)[neurons].tolist()]
+    ticks: dict[float, str] = {}
+    for label, start, end in runs(labels):
+        if (start + end) / 2 - max(ticks, default=-len(labels)) >= len(labels) / 20:
+            ticks[(start + end) / 2] = str(label)
+    return by + " (labels are IDs)" * (by == "cluster" and len(neurons) <= 20), ticks

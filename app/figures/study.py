@@ -1,0 +1,168 @@
+"""A finished run with its recording, and what the views derive from them, computed once."""
+
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from cofire.app.view import View
+from cofire.core.findings.decoding import Decoding, decoding_groups
+from cofire.core.findings.groups import Group, stable_groups
+from cofire.core.findings.pairs import Tally, tally_cells
+from cofire.core.findings.shared import cell_means, standard_residuals
+from cofire.core.posterior.coclustering import coclustering
+from cofire.core.recording import Recording
+from cofire.core.result import EXCLUDED, Result, blank
+
+Cell = tuple[int, int]
+
+
+class Study:
+    """Neurons are given by position, and cells by their place in the result's grid, both from 0."""
+
+    def __init__(self, result: Result, recording: Recording) -> None:
+        self.result, self.recording = result, recording
+        self.annotate({})
+        self.ids: list[str] = result.neuron.tolist()
+        self.clusters = range(1, int(result.cluster.max()) + 1)
+        self.cells = result.grid[0] * result.grid[1]
+        self._position = {neuron: place for place, neuron in enumerate(self.ids)}
+        self.tally, self.groups = lru_cache(2)(self._tally), lru_cache(8)(self._groups)
+        self.decoding, self.tiles = lru_cache(8)(self._decoding), lru_cache(8)(self._tiles)
+
+    def annotate(self, clusters: Mapping[Any, Mapping[str, str]]) -> None:
+        """Take the names and notes that users gave the clusters, by number."""
+        self.names = {int(number): entry["name"] for number, entry in clusters.items()}
+        self.notes = {int(number): entry["note"] for number, entry in clusters.items()}
+
+    def name(self, cluster: int) -> str:
+        if cluster < 1:
+            return "Alone" if cluster == 0 else "Excluded"
+        return f"{cluster} · {self.names[cluster]}" if self.names.get(cluster) else f"Cluster {cluster}"
+
+    def members(self, cluster: int) -> np.ndarray:
+        """The surest first."""
+        return self._by_cluster[self.result.cluster[self._by_cluster] == cluster]
+
+    def selected(self, view: View) -> list[int]:
+        return [self._position[neuron] for neuron in view.neuron if neuron in self._position]
+
+    def cluster(self, view: View) -> int | None:
+        """The selected cluster, else that of the first selected neuron, else the largest."""
+        wishes = [view.cluster, *self.result.cluster[self.selected(view)].tolist(), 1]
+        return next((cluster for cluster in wishes if cluster in self.clusters), None)
+
+    def cell(self, view: View) -> Cell | None:
+        """The selected cell. A pooled axis needs no choice."""
+        rows, columns = self.result.grid
+        condition, bin_ = view.condition if rows > 1 else 1, view.bin if columns > 1 else 1
+        chosen = self.cells > 1 and condition and bin_ and condition <= rows and bin_ <= columns
+        return (condition - 1, bin_ - 1) if chosen and condition and bin_ else None
+
+    @cached_property
+    def grid_names(self) -> tuple[list[str], list[str]]:
+        rows, columns = self.result.grid
+        conditions = condition_names(self.recording) if rows > 1 else ["all"]
+        return conditions, [str(bin_ + 1) for bin_ in range(columns)] if columns > 1 else ["all"]
+
+    def cell_name(self, cell: Cell | None) -> str:
+        parts = zip(("condition", "bin"), self.grid_names, cell or (), strict=False)
+        return ", ".join(f"{word} {names[place]}" for word, names, place in parts if len(names) > 1) or "all cells"
+
+    def entries(self, cell: Cell | None) -> tuple[np.ndarray, np.ndarray]:
+        """The trials and the bins of a cell, or all of them."""
+        (rows, columns), (_, trials, bins) = self.result.grid, self.recording.counts.shape
+        return (
+            np.flatnonzero(self.recording.condition_index == cell[0]) if cell and rows > 1 else np.arange(trials),
+            np.array([cell[1]]) if cell and columns > 1 else np.arange(bins),
+        )
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """Neuron x trial x bin in standard deviations, NaN where missing. Drift and artefacts are still in them."""
+        return standard_residuals(self.recording, self.result.settings.covariates)
+
+    @cached_property
+    def rates(self) -> np.ndarray:
+        """Neuron x condition x bin."""
+        return mean_rates(self.recording)
+
+    @cached_property
+    def away(self) -> np.ndarray:
+        """Condition x bin x neuron: where a neuron of the linked model is most probably not at home."""
+        result = self.result
+        return (result.cell_cluster != result.cluster) & (result.cell_cluster >= 0) & (result.draws.shape[1] == 1)
+
+    @cached_property
+    def leavers(self) -> np.ndarray:
+        """The neurons that are away in some cell, the most often first."""
+        cells = self.away.sum(axis=(0, 1))
+        return np.argsort(-cells, kind="stable")[: np.count_nonzero(cells)]
+
+    @cached_property
+    def _by_cluster(self) -> np.ndarray:
+        result = self.result
+        place = np.where(result.cluster > 0, result.cluster, len(self.ids))
+        order = np.lexsort((-result.probability.round(2), self.away.any(axis=(0, 1)), place))
+        return order[result.cluster[order] != EXCLUDED]
+
+    def shown(self, view: View, most: int) -> np.ndarray:
+        """The analysed neurons in the view's order. Of more than `most`, those that tell the most are kept."""
+        order, cluster = self._by_cluster, self.result.cluster
+        if view.order == "id":
+            order = np.sort(order)
+        elif view.order in self.recording.metadata:
+            order = order[np.argsort(self.recording.metadata[view.order][order], kind="stable")]
+        if len(order) <= most:
+            return order
+        ranks = [np.array(self.selected(view), int)]
+        if view.cluster in self.clusters:
+            ranks.append(self.members(view.cluster or 0))
+        else:
+            ranks += [self.leavers[: most // 8], order[cluster[order] > 0]]
+            ranks += [] if self.clusters else [order]
+        kept = np.zeros(len(cluster), bool)
+        for rank in ranks:
+            new = rank[~kept[rank]]
+            kept[new[np.linspace(0, len(new) - 1, min(len(new), most - kept.sum())).astype(int)]] = True
+        return order[kept[order]]
+
+    def coclustering(self, neurons: np.ndarray, cell: Cell | None) -> np.ndarray:
+        if cell is None:
+            return self.result.coclustering[np.ix_(neurons, neurons)]
+        analysed = self.result.cell_cluster[cell][neurons] != EXCLUDED
+        return blank(coclustering(self.result.cell_draws[:, cell[0], cell[1]][:, neurons]), analysed)
+
+    def _tiles(self, neurons: tuple[int, ...]) -> np.ndarray:
+        """Condition x bin x neuron x neuron."""
+        tiles = [self.coclustering(np.array(neurons), (c, b)) for c, b in np.ndindex(self.result.grid)]
+        return np.reshape(tiles, (*self.result.grid, len(neurons), len(neurons)))
+
+    def _tally(self, together: float, apart: float) -> Tally:
+        return tally_cells(self.result, together, apart)
+
+    def _groups(self, together: float, apart: float) -> list[Group]:
+        return stable_groups(self.result, self.tally(together, apart).mean, together)
+
+    def _decoding(self, size: int) -> Decoding:
+        return decoding_groups(self.result.correlation, size)
+
+
+def condition_names(recording: Recording) -> list[str]:
+    return [f"{name:.6g}" if isinstance(name, float) else str(name) for name in recording.conditions.tolist()]
+
+
+def rate_unit(recording: Recording) -> str:
+    return "value" if not recording.is_counts else "spikes/s" if recording.bin_seconds else "spikes per bin"
+
+
+def mean_rates(recording: Recording) -> np.ndarray:
+    """Neuron x condition x bin means over trials, in `rate_unit`; NaN where nothing was observed."""
+    return cell_means(recording) / ((recording.is_counts and recording.bin_seconds) or 1.0)
+
+
+def mean(values: np.ndarray, axis: int | tuple[int, ...] | None = None) -> np.ndarray:
+    """Of the values that are there; NaN, without a warning, where none is."""
+    seen = np.isfinite(values).sum(axis=axis)
+    return np.nansum(values, axis=axis) / np.where(seen > 0, seen, np.nan)

@@ -1,0 +1,1 @@
+"""The dashboard's pages. A callback decodes its inputs, calls a service and renders."""

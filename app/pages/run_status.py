@@ -1,0 +1,48 @@
+"""A run's state in a word, and lists of runs."""
+
+from collections.abc import Sequence
+
+from dash import html
+
+from cofire.app.pages.parts import ago, badge, link, table
+from cofire.app.services.infos import RunInfo
+from cofire.core.models import MODELS
+from cofire.core.settings import Settings
+
+WORDS = {
+    "queued": ("Waiting", "busy"),
+    "running": ("Still sampling", "busy"),
+    "failed": ("Failed", "bad"),
+    "cancelled": ("Cancelled", "plain"),
+    "converged": ("Converged", "good"),
+    "cannot tell": ("These data cannot tell", "warn"),
+    "not converged": ("Not converged", "warn"),
+}
+
+
+def status(run: RunInfo) -> tuple[str, str]:
+    """The words and their tone."""
+    return WORDS.get(run.verdict["status"] if run.state == "done" and run.verdict else run.state, ("Done", "good"))
+
+
+def described(run: RunInfo) -> str:
+    """The model and the scope, and whatever else differs from the defaults."""
+    settings = Settings.model_validate(run.settings)
+    changed = settings.model_dump(exclude_defaults=True, exclude={"model", "by"})
+    others = [f"{name} {', '.join(value) if isinstance(value, tuple) else value}" for name, value in changed.items()]
+    scope = settings.scope if settings.scope in ("linked", "overall") else f"by {settings.scope}"
+    return " · ".join([MODELS[settings.model].title, scope, *others])
+
+
+def run_table(runs: Sequence[RunInfo], with_recording: bool = False) -> html.Div:
+    rows = [
+        [
+            link(run.name, f"/runs/{run.id}"),
+            *[run.recording_name] * with_recording,
+            described(run),
+            badge(*status(run)),
+            ago(run.created),
+        ]
+        for run in runs
+    ]
+    return table(["Name", *["Recording"] * with_recording, "Settings", "Verdict", "Started"], rows)

@@ -1,0 +1,69 @@
+"""What a tab is drawn from."""
+
+import json
+from functools import cached_property
+from typing import Any
+from zlib import crc32
+
+from dash import ALL, Input, State, ctx, set_props
+
+from cofire.app.figures import FIGURES
+from cofire.app.figures.study import Study
+from cofire.app.pages.context import callback, href, services
+from cofire.app.pages.parts import button, notice, progress, row, stack
+from cofire.app.pages.studies import study_of
+from cofire.app.pages.widgets import Figure
+from cofire.app.server.guard import actor, rule
+from cofire.app.services.infos import JobInfo, RunInfo
+from cofire.app.view import View
+
+
+class Scene:
+    """A run and the view of it."""
+
+    def __init__(self, run: RunInfo, view: View) -> None:
+        self.run, self.view, self.ready = run, view, run.version is not None
+        self.waiting = False  # if set, the tab is drawn again shortly
+
+    @cached_property
+    def study(self) -> Study:
+        return study_of(self.run)
+
+    def figure(self, name: str, height: int = 230, **changes: Any) -> Figure | None:
+        """A row of `FIGURES`, if it applies to this run, for the view with these changes."""
+        entry = FIGURES[name]
+        if not entry.applies(self.study):
+            return None
+        state = crc32(f"{self.run.version} {self.study.names}".encode())
+        query = f"{self.view.model_copy(update=changes).query(*entry.fields)}&v={state}"
+        return Figure(address=href(f"/runs/{self.run.id}/figures/{name}"), query=query, height=height, printable=True)
+
+    def job(self, kind: str, **arguments: Any) -> JobInfo:
+        """The job of this kind on the run, begun if need be. The tab is drawn again until it has ended."""
+        job = services().jobs.request(actor(), kind, run=self.run.id, arguments=arguments)
+        self.waiting |= job.state in ("queued", "running")
+        return job
+
+
+def unfinished(job: JobInfo, **arguments: Any) -> Any:
+    """What to show for a job that has no output yet."""
+    if job.state == "failed":
+        return stack(
+            notice(job.error, "bad"),
+            row(button("Try again", {"start-job": job.kind, "arguments": json.dumps(arguments)})),
+        )
+    return progress(job.progress, job.doing or "Waiting for a worker")
+
+
+@callback(Input({"start-job": ALL, "arguments": ALL}, "n_clicks"), State("run-id", "data"))
+@rule("view", run="run_id")
+def start_job(clicks: list[int | None], run_id: str) -> None:
+    if any(clicks):
+        kind, arguments = ctx.triggered_id["start-job"], json.loads(ctx.triggered_id["arguments"])
+        services().jobs.request(actor(), kind, run=run_id, arguments=arguments, retry=True)
+        redraw()
+
+
+def redraw() -> None:
+    """From a callback, have the tab drawn again."""
+    set_props("tab-poll", {"every": 1})

@@ -1,0 +1,134 @@
+"""The overall heatmap, the membership table, and one cluster in depth."""
+
+from typing import Any
+
+import dash_ag_grid as dag
+import dash_mantine_components as dmc
+from dash import Input, State, dcc, html
+
+from cofire.app.figures.chart import colour
+from cofire.app.pages.context import callback, services, tell
+from cofire.app.pages.parts import button, card, download, fold, muted, notice, row, tiles
+from cofire.app.pages.scene import Scene, redraw
+from cofire.app.pages.tabs.atlas import side_by_side
+from cofire.app.pages.widgets import Choose, Listing
+from cofire.app.server.guard import actor, rule
+from cofire.app.wording import headline, meaning, population
+from cofire.core.outputs import membership_table
+
+HEADINGS = {
+    "probability": ("Probability", "That the neuron is where this table puts it"),
+    "loading": ("Loading", "Signed correlation with the cluster's shared signal"),
+    "next_cluster": ("Runner-up", "The next most probable place"),
+    "next_probability": ("Its probability", "Of the runner-up"),
+    "population_loading": ("Population", "Correlation with the factor that the whole population shares"),
+}
+
+
+def sections(scene: Scene) -> list[Any]:
+    study = scene.study
+    summary = card(
+        row(html.H2(headline(study)), muted(population(study))),
+        *(notice(note, "warn") for note in study.result.notes),
+    )
+    heatmap = card(scene.figure("coclustering", 480), muted(meaning(study.result.settings)), span=5)
+    compare = None if study.recording.is_profiles else card(side_by_side(scene))
+    return [summary, heatmap, _table(scene), _detail(scene), compare, _excluded(scene)]
+
+
+def _table(scene: Scene) -> html.Section:
+    study = scene.study
+    table = membership_table(study.result, study.recording.metadata)
+    del table["excluded"]
+    table = {name: column for name, column in table.items() if any(value is not None for value in column)}
+    names = {k: {"name": study.name(k), "colour": colour(k)} for k in range(-1, len(study.clusters) + 1)}
+    # Metadata may have any name, and the grid reads a dot in a field as a path.
+    fields = [name if name in ("neuron", "cluster") else f"column{place}" for place, name in enumerate(table)]
+    columns = []
+    for field, (name, values) in zip(fields, table.items(), strict=True):
+        heading, hint = HEADINGS.get(name, (name.capitalize(), None))
+        column: dict[str, Any] = {"field": field, "headerName": heading, "headerTooltip": hint}
+        column["minWidth"] = 50 + 7 * min(len(heading), 16)
+        if name in ("cluster", "next_cluster"):
+            column |= {"cellRenderer": "Cluster", "cellRendererParams": {"clusters": names}, "minWidth": 115}
+        elif name in HEADINGS:
+            column |= {"valueFormatter": {"function": "params.value == null ? '' : d3.format('.2f')(params.value)"}}
+        elif isinstance(values[0], str):
+            column |= {"comparator": {"function": "naturally"}}
+        columns.append(column)
+    order = [neuron for cluster in (*study.clusters, 0) for neuron in study.members(cluster).tolist()]
+    order += [neuron for neuron, cluster in enumerate(table["cluster"]) if cluster < 0]
+    rows = list(zip(*table.values(), strict=True))
+    grid = dag.AgGrid(
+        id="membership",
+        rowData=[dict(zip(fields, rows[neuron], strict=True)) for neuron in order],
+        columnDefs=columns,
+        defaultColDef={"filter": True, "flex": 1},
+        getRowId="params.data.neuron",
+        rowClassRules={"chosen": "isSelected(params.data)"},
+        eventListeners={"cellClicked": ["pickRow(params)"], "cellKeyDown": ["pickRow(params)"]},
+        dashGridOptions={"rowHeight": 30, "headerHeight": 34, "animateRows": False, "rowBuffer": 4},
+        className="members",
+        style={"height": "auto", "flex": 1, "minHeight": 440},
+    )
+    how = muted("Click a row to select it; shift-click to add.")
+    save = download("Download CSV", f"/api/v1/runs/{scene.run.id}/files/membership.csv")
+    return card(row(html.H2("Membership"), how, row(save, kind="push")), grid, span=7)
+
+
+def _detail(scene: Scene) -> html.Section | None:
+    study, cluster = scene.study, scene.study.cluster(scene.view)
+    if cluster is None:
+        return None
+    chips = [
+        Choose(
+            children=html.Span(
+                f"{study.name(k)} ({len(study.members(k))})", className="swatch", style={"--colour": colour(k)}
+            ),
+            changes={"cluster": k},
+            current=k == cluster,
+            className="button",
+        )
+        for k in study.clusters
+        if k <= 16 or k == cluster
+    ]
+    note = study.notes.get(cluster, "")
+    figures = [scene.figure(name, 190, cluster=cluster) for name in ("members", "psth", "tuning", "areas")]
+    form = row(
+        dcc.Store(id="cluster-number", data=cluster),
+        dmc.TextInput(
+            id="cluster-name", label=f"Name of cluster {cluster}", value=study.names.get(cluster, ""), size="xs", w=220
+        ),
+        dmc.TextInput(id="cluster-note", label="Note", value=note, size="xs", flex=1),
+        button("Save", "cluster-save"),
+        kind="ends",
+    )
+    return card(
+        row(*chips, len(chips) < len(study.clusters) and muted("The others are in the bar above.")),
+        tiles(*figures, least=260),
+        scene.figure("residuals", int(min(90 + 13 * len(study.members(cluster)), 340)), cluster=cluster),
+        form if scene.run.can_edit else note and html.P(note),
+    )
+
+
+def _excluded(scene: Scene) -> html.Section | None:
+    rows = [list(entry) for entry in scene.study.result.excluded.items()]
+    listing = Listing(label="Excluded neurons", columns=["Neuron", "Why it was excluded"], rows=rows)
+    return card(fold(f"Excluded neurons ({len(rows)})", listing)) if rows else None
+
+
+@callback(
+    Input("cluster-save", "n_clicks"),
+    Input("cluster-name", "n_submit"),
+    Input("cluster-note", "n_submit"),
+    State("run-id", "data"),
+    State("cluster-number", "data"),
+    State("cluster-name", "value"),
+    State("cluster-note", "value"),
+)
+@rule("edit", run="run_id")
+def annotate(clicks: int, by_name: int, by_note: int, run_id: str, cluster: int, name: str, note: str) -> None:
+    if clicks or by_name or by_note:
+        services().runs.name_cluster(actor(), run_id, cluster, name, note)
+        tell(f"Saved the name and note of cluster {cluster}.")
+        redraw()

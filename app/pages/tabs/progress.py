@@ -1,0 +1,35 @@
+"""The chains as they run, beside the co-clustering matrix as it sharpens."""
+
+from typing import Any
+
+from dash import html
+
+from cofire.app.pages.context import href
+from cofire.app.pages.parts import card, muted, row, stack, tiles
+from cofire.app.pages.scene import Scene
+from cofire.app.pages.widgets import Choose, Figure
+from cofire.app.wording import headline, meaning
+from cofire.core.settings import Settings
+
+
+def sections(scene: Scene) -> list[Any]:
+    run = scene.run
+
+    def live(name: str, height: int, every: int) -> Figure:
+        address = href(f"/runs/{run.id}/live/{name}")
+        return Figure(address=address, query=f"v={run.version}-{run.active}", height=height, every=every * run.active)
+
+    chains = card(
+        live("log-posterior", 190, 300),
+        tiles(live("clusters", 140, 900), live("alone", 140, 900), least=240),
+        muted("Chains that agree overlap. Steps in a trace are normal where a chain starts anew on resampled trials."),
+        span=7,
+    )
+    matrix = card(live("coclustering", 400, 900), muted(meaning(Settings.model_validate(run.settings))), span=5)
+    return [_next_step(scene) if scene.ready and not run.active else None, chains, matrix]
+
+
+def _next_step(scene: Scene) -> html.Section:
+    text, tab = ("Open the atlas", "atlas") if scene.study.cells > 1 else ("See the clusters", "clusters")
+    onward = Choose(children=f"{text} →", changes={"tab": tab}, current=False, className="button main push")
+    return card(row(stack(html.H2(headline(scene.study))), onward))
