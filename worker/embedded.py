@@ -6,20 +6,22 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from cofire.worker.config import Config
 from cofire.worker.isolation import spawn
+from cofire.worker.leases import bury
+from cofire.worker.perform import DATABASE_AWAY
+from cofire.worker.store import Store
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
-def supervised(config: Config, *command: str) -> Iterator[None]:
+def supervised(store: Store, *command: str) -> Iterator[None]:
     """Keep `python -m <command>` running. Closing its standard input tells it to stop."""
     stopping = threading.Event()
 
     def supervise() -> None:
         while not stopping.is_set():
-            with spawn(config, *command) as child:
+            with spawn(store.config, *command) as child:
                 while child.poll() is None and not stopping.wait(0.2):
                     pass
                 if not stopping.is_set():
@@ -27,6 +29,8 @@ def supervised(config: Config, *command: str) -> Iterator[None]:
                 with suppress(subprocess.TimeoutExpired):
                     child.communicate(timeout=5)
                 child.kill()
+            with suppress(*DATABASE_AWAY):
+                bury(store, child.pid)
             stopping.wait(0.5)
 
     thread = threading.Thread(target=supervise, daemon=True)

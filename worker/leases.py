@@ -19,7 +19,7 @@ from cofire.worker.store.files import remove
 from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow, WorkerRow
 
 IMPORT, STEER, SAMPLE = "import", "steer", "sample"
-MOST_LOSSES, MOST_CRASHES = 12, 3
+SUSPECT_LOSSES, MOST_LOSSES, MOST_CRASHES = 2, 12, 3
 FREED: dict[str, Any] = {"token": None, "worker_id": None}
 
 log = logging.getLogger(__name__)
@@ -33,6 +33,11 @@ class Held(NamedTuple):
     session: Session
     job: JobRow
     parent: Any  # the locked row of the run that the job is part of, or of the recording that it imports
+
+
+class Claim(NamedTuple):
+    job: JobRow
+    suspect: bool  # workers have died while they did this job, or another part of its run
 
 
 def next_lane(store: Store, session: Session, only_idle: bool) -> str | None:
@@ -55,7 +60,7 @@ def next_lane(store: Store, session: Session, only_idle: bool) -> str | None:
     return min(turns)[-1] if turns else None
 
 
-def claim(store: Store, worker_id: str, token: str, only_idle: bool = False) -> JobRow | None:
+def claim(store: Store, worker_id: str, token: str, only_idle: bool = False) -> Claim | None:
     """Take the job whose turn it is, if there is one."""
     with store.write() as session:
         lane = next_lane(store, session, only_idle)
@@ -70,7 +75,9 @@ def claim(store: Store, worker_id: str, token: str, only_idle: bool = False) -> 
         )
         taken = {"state": "running", "token": token, "worker_id": worker_id, "claimed": store.now(), "doing": ""}
         statement = update(JobRow).where(JobRow.id == first.scalar_subquery()).values(taken).returning(JobRow)
-        return session.scalar(statement.execution_options(synchronize_session=False))
+        job = session.scalar(statement.execution_options(synchronize_session=False))
+        losses = session.scalar(select(func.max(JobRow.losses)).where(JobRow.lane == lane)) or 0
+        return Claim(job, losses >= SUSPECT_LOSSES) if job else None
 
 
 def locked(session: Session, table: Any, row_id: str | None) -> Any:
@@ -152,8 +159,18 @@ def recover(store: Store, worker_id: str, mine: Callable[[], Collection[str]]) -
     return count
 
 
+def worker_name(pid: int | str) -> str:
+    return f"{socket.gethostname()}:{pid}"
+
+
+def bury(store: Store, pid: int) -> None:
+    """End at once the leases of a worker on this host that is known to be dead."""
+    with store.write() as session:
+        session.execute(delete(WorkerRow).where(WorkerRow.name == worker_name(pid)))
+
+
 def alive_on_this_host(store: Store) -> bool:
-    here = WorkerRow.name.startswith(f"{socket.gethostname()}:", autoescape=True)
+    here = WorkerRow.name.startswith(worker_name(""), autoescape=True)
     with store.read() as session:
         return session.scalar(select(WorkerRow.id).where(here, WorkerRow.until > store.now()).limit(1)) is not None
 

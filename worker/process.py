@@ -3,7 +3,6 @@
 import logging
 import os
 import signal
-import socket
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -89,7 +88,7 @@ class Worker:
 
     def _renew(self) -> None:
         if not self.slots.closed:
-            config, name = self.store.config, f"{socket.gethostname()}:{os.getpid()}"
+            config, name = self.store.config, leases.worker_name(os.getpid())
             row = WorkerRow(id=self.slots.worker_id, name=name, slots=config.slots, compiling=self.compilation.active)
             with self.store.write() as session:
                 session.merge(row).until = self.store.now() + config.lease_seconds

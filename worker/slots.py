@@ -21,7 +21,6 @@ OWN_KINDS = {
 }
 SPARE = 3  # further jobs that may start while every slot is taken up by a long one
 LONG_SECONDS = 1.5
-SUSPECT = 2  # lost leases after which a job runs apart, where it cannot take others down with it
 
 
 class Slots:
@@ -61,18 +60,18 @@ class Slots:
             only_idle = self._is_full()  # a spare place is for a run or job that has nothing going anywhere
             self._began[token] = time.monotonic()
         try:
-            job = leases.claim(self.store, self.worker_id, token, only_idle)
-            if job:
-                self._perform(job)
-            return job is not None
+            claim = leases.claim(self.store, self.worker_id, token, only_idle)
+            if claim:
+                self._perform(*claim)
+            return claim is not None
         finally:
             del self._began[token]
 
-    def _perform(self, job: JobRow) -> None:
+    def _perform(self, job: JobRow, suspect: bool) -> None:
         kind = self.kinds.get(job.name)
         if not kind:
             leases.fail(self.store, job, f"This worker knows no job “{job.name}”. Upgrade the workers with the server.")
-        elif kind.isolated or job.losses >= SUSPECT:
+        elif kind.isolated or suspect:  # apart, a suspect cannot take others down with it
             self.isolation.perform(job, kind.path)
         else:
             perform(Context(self.store, job, self.wake_others), kind.path)

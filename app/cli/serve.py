@@ -31,9 +31,11 @@ def run(args: Namespace) -> None:
     from cofire.app.server.guard import is_loopback
     from cofire.app.services import Services
     from cofire.worker.embedded import supervised
+    from cofire.worker.store import Store
 
     config = configure(args)
     with reaching_database():
+        Store(config).wait()
         services = Services(config)
     if not services.accounts.required() and (not is_loopback(config.host) or config.trusted_proxy):
         raise InputError(
@@ -42,7 +44,7 @@ def run(args: Namespace) -> None:
         )
     listener = _listen(config)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with supervised(config, "cofire.app.cli", "worker", "--supervised") if config.embedded else nullcontext():
+    with supervised(services.store, "cofire.app.cli", "worker", "--supervised") if config.embedded else nullcontext():
         server = import_module("waitress").create_server(create_app(services), sockets=[listener], **_options(config))
         host, port = listener.getsockname()[:2]
         address = config.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}"

@@ -22,6 +22,7 @@ def run(args: Namespace) -> int:
 
             return 0 if alive_on_this_host(store) else 1
         if not args.supervised:
+            store.wait()
             store.migrate()
 
     from cofire.app.services.kinds import KINDS

@@ -14,7 +14,7 @@ from cofire.app.services.access import LOCAL, Actor, Denied, NotFound, OverLimit
 from cofire.app.services.base import Service, clean_name
 from cofire.app.services.infos import KeyInfo
 from cofire.core.errors import InputError
-from cofire.worker.store.tables import AttemptRow, KeyRow, OwnedRow, UserRow, ValueRow
+from cofire.worker.store.tables import AttemptRow, KeyRow, OwnedRow, RecordingRow, UserRow, ValueRow
 
 SHORTEST_PASSWORD = 10
 WINDOW_SECONDS = 900
@@ -49,6 +49,10 @@ class Accounts(Service):
         with self.store.read() as session:
             holder = select(UserRow).join(KeyRow).where(keys.is_key(secret or "", kind), ~UserRow.disabled)
             user = session.scalar(holder) if secret else None
+            if links:
+                links = frozenset(
+                    map(str, session.scalars(select(RecordingRow.link).where(RecordingRow.link.in_(links))))
+                )
         return Actor(user.id, user.name, True, user.admin, links) if user else Actor(links=links)
 
     def sign_in(self, name: str, password: str, address: str) -> str:

@@ -1,5 +1,6 @@
 """The only truth about recordings, runs and work: a database, and the files that its rows name."""
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,12 +20,15 @@ from sqlalchemy import (
     literal,
     make_url,
 )
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from cofire.core.errors import InputError
 from cofire.worker.config import Config
 from cofire.worker.store.files import Files
 from cofire.worker.store.tables import Base
+
+log = logging.getLogger(__name__)
 
 
 class Store:
@@ -46,6 +50,17 @@ class Store:
     def now(self) -> ColumnElement[float]:
         """The database's clock, so that leases hold between hosts whose clocks differ."""
         return func.date_part("epoch", func.clock_timestamp(), type_=Double) if self.postgres else literal(time.time())
+
+    def wait(self, seconds: int = 60) -> None:
+        """PostgreSQL may still be starting, as after a power cut."""
+        for _ in range(seconds if self.postgres else 0):
+            try:
+                self.engine.connect().close()
+                break
+            except OperationalError as error:
+                log.warning("waiting for the database", extra={"reason": str(error.orig)})
+                time.sleep(1)
+        self.engine.dispose()
 
     def migrate(self, revision: str = "head", afresh: bool = False) -> None:
         """Bring the tables up to date, or make them `afresh` and empty. Processes that start together take turns."""
