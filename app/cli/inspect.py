@@ -5,7 +5,6 @@ import textwrap
 from pathlib import Path
 
 from cofire.app.cli import reading
-from cofire.core.errors import InputError
 from cofire.core.readers.mapping import Mapping
 from cofire.core.readers.report import Report
 
@@ -16,8 +15,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.out and args.out.resolve() in [path.resolve() for path in (args.file, args.events, args.metadata) if path]:
-        raise InputError(f"--out {args.out} would overwrite the input. Choose another name.")
+    reading.check_output(args, args.out)
     result = reading.examine_from(args)
     if result.recording is None:
         _print_choices(args.file, result.report)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import re
 import sys
 from collections.abc import Iterator
@@ -41,7 +40,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser._negative_number_matcher = re.compile(r"-\.?\d")
 
 
+def check_output(args: argparse.Namespace, output: Path | None) -> None:
+    if output and output.resolve() in [path.resolve() for path in (args.file, args.events, args.metadata) if path]:
+        raise InputError(f"Saving to {output} would overwrite the input. Choose another name.")
+
+
 def examine_from(args: argparse.Namespace) -> Reading:
+    check_output(args, args.save_mapping)
     saved = load_mapping(args.mapping).answers() if args.mapping else {}
     typed = {name: value for name in _FIELDS if (value := getattr(args, f"map_{name}")) is not None}
     mapping = parse_mapping(saved | typed)
@@ -49,7 +54,7 @@ def examine_from(args: argparse.Namespace) -> Reading:
         reading = examine(args.file, mapping, events=args.events, metadata=args.metadata, progress=progress)
     if args.save_mapping and reading.recording:
         with writing(args.save_mapping):
-            args.save_mapping.write_text(json.dumps(mapping.answers(), indent=2) + "\n", "utf-8")
+            args.save_mapping.write_text(mapping.to_json(), "utf-8")
     return reading
 
 

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from cofire.core.audit import detect
+from cofire.core.dropouts import lost_trials
 from cofire.core.errors import InputError
 from cofire.core.prepare import FEWEST_CONTRASTS, exclusions, order_is_lost, residuals
 from cofire.core.readers.draft import as_text
-from cofire.core.readers.names import counted
+from cofire.core.readers.names import counted, listed
 from cofire.core.recording import Recording
 
 THIN = 5  # trials in a condition
@@ -49,7 +50,7 @@ def _variability(recording: Recording, usable: np.ndarray, numbers: np.ndarray) 
         raise InputError("Fewer than two neurons can be analysed. Check the axes, or use wider bins or more trials.")
     names, seen = pooled.neuron, prepared.observed.max(axis=2)
     totals = prepared.values.sum(axis=2, dtype=float)
-    lost = detect.dropouts(prepared.active.max(axis=2), seen, recording.condition_index)
+    lost = {i: np.flatnonzero(gone) for i, gone in enumerate(lost_trials(recording)[usable]) if gone.any()}
     drift = {i: share for i, share in detect.drifting(totals, seen).items() if i not in lost}
     artefacts = detect.artefacts(totals, seen)
     groups = detect.duplicates(pooled, residuals(pooled))
@@ -74,11 +75,10 @@ def _variability(recording: Recording, usable: np.ndarray, numbers: np.ndarray) 
         ),
         Finding(
             "dropouts",
-            "check",
+            "handled",
             f"{counted(len(lost), 'neuron')} dropped out",
-            [f"{names[i]} (silent from trial {numbers[a]} to {numbers[b]})" for i, (a, b) in lost.items()],
-            "The fit keeps them and removes the change in rate as drift. They are judged on fewer trials, and neurons "
-            "that were lost at the same moment may still look alike: leave them out if they cluster.",
+            [f"{names[i]} (silent in trials {_spans(gone, numbers)})" for i, gone in lost.items()],
+            "The fit takes those trials as missing for them, so that neurons lost together do not look alike.",
             neurons=tuple(usable[list(lost)].tolist()),
         ),
         Finding(
@@ -102,6 +102,11 @@ def _variability(recording: Recording, usable: np.ndarray, numbers: np.ndarray) 
             trials=tuple(artefacts),
         ),
     ]
+
+
+def _spans(trials: np.ndarray, numbers: np.ndarray) -> str:
+    runs = np.split(trials, np.flatnonzero(np.diff(trials) > 1) + 1)
+    return listed((f"{numbers[run[0]]}-{numbers[run[-1]]}" for run in runs), 3)
 
 
 def _pooled(recording: Recording) -> Recording:

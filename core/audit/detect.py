@@ -29,26 +29,6 @@ def drifting(totals: np.ndarray, seen: np.ndarray) -> dict[int, float]:
     return {int(i): float(excess[i]) for i in np.argsort(-excess) if found[i]}
 
 
-def dropouts(active: np.ndarray, seen: np.ndarray, condition: np.ndarray) -> dict[int, tuple[int, int]]:
-    """By neuron, the first and last trial of a silence far too long for how often it otherwise fires."""
-    found = {}
-    for neuron, (fires, observed) in enumerate(zip(active, seen, strict=True)):
-        trials = np.flatnonzero(observed)
-        fires, level = fires[trials], condition[trials]
-        bounds = np.r_[-1, np.flatnonzero(fires), len(fires)]
-        longest = np.diff(bounds).argmax()
-        run = np.arange(bounds[longest] + 1, bounds[longest + 1])
-        if len(run) < max(5, 0.1 * len(trials)):
-            continue
-        # Judged within each condition: a neuron that is silent for one direction has not been lost.
-        elsewhere = np.delete(level, run), np.delete(fires, run)
-        tried, fired = (np.bincount(elsewhere[0], weights, condition.max() + 1) for weights in (None, elsewhere[1]))
-        silence = 1 - fired / (tried + 2)
-        if fired.sum() > 0.5 * tried.sum() and np.log(silence[level[run]]).sum() < np.log(_FALSE_ALARM / active.size):
-            found[neuron] = int(trials[run[0]]), int(trials[run[-1]])
-    return found
-
-
 def artefacts(totals: np.ndarray, seen: np.ndarray) -> dict[int, float]:
     """By trial, how far the whole population lies from its usual level, in robust standard deviations."""
     scores = totals / np.maximum(totals.std(axis=1, keepdims=True), 1e-300)

@@ -93,6 +93,9 @@ class Mapping(BaseModel):
         """The fields that are set, and the version, as JSON values."""
         return self.model_dump(mode="json", exclude_none=True)
 
+    def to_json(self) -> str:
+        return self.model_dump_json(exclude_none=True, indent=2) + "\n"
+
 
 def parse_mapping(values: dict[str, Any]) -> Mapping:
     """A mapping from a form, a request or options. Lists may be given as text with commas."""
@@ -103,15 +106,21 @@ def parse_mapping(values: dict[str, Any]) -> Mapping:
 
 
 def load_mapping(path: Path) -> Mapping:
-    """A mapping that was saved as JSON."""
     try:
-        return Mapping.model_validate_json(path.read_text("utf-8-sig", "replace"))
+        return from_json(path.read_bytes(), path.name)
     except OSError as error:
         raise InputError(f"Cannot open the mapping {path}: {error.strerror}.") from None
+
+
+def from_json(content: bytes, name: str) -> Mapping:
+    """A mapping that `to_json` saved in the file of this name."""
+    try:
+        return Mapping.model_validate_json(content.decode("utf-8-sig", "replace"))
     except ValidationError as error:
-        broken = error.errors()[0]["type"] == "json_invalid"
-        why = "It is not JSON." if broken else _explain(error)
-        raise InputError(f"{path.name} is not a saved mapping. {why} Save one with --save-mapping.") from None
+        why = "It is not JSON." if error.errors()[0]["type"] == "json_invalid" else _explain(error)
+        raise InputError(
+            f"{name} is not a saved mapping. {why} Download one from a recording's page, or use --save-mapping."
+        ) from None
 
 
 def _explain(error: ValidationError) -> str:

@@ -5,7 +5,6 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from cofire.core.errors import InputError
-from cofire.core.readers.mapping import Mapping, parse_mapping
 
 
 class Choice(BaseModel):
@@ -46,12 +45,6 @@ class Report(BaseModel):
     @property
     def questions(self) -> list[Choice]:
         return [choice for choice in self.choices if choice.origin == "open"]
-
-    @property
-    def given(self) -> Mapping:
-        """The user's own answers that bore on this file."""
-        answers = {c.field: c.value for c in self.choices if c.origin == "given" and c.field in Mapping.model_fields}
-        return parse_mapping(answers)
 
 
 class NeedsAnswer(InputError):

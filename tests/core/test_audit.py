@@ -35,7 +35,7 @@ def test_each_fault_is_found_by_name():
     found = by_kind(faulty, trial_numbers=list(range(101, 261)))
     assert found["excluded"].items == ["1 (silent)"]
     assert found["drift"].neurons == (1,)
-    assert found["dropouts"].items == ["3 (silent from trial 201 to 260)"]
+    assert found["dropouts"].items == ["3 (silent in trials 201-260)"]
     assert found["duplicates"].items[0].startswith("4, 5, 6 (")
     assert found["duplicates"].neurons == (4, 5)
     assert found["artefacts"].items[0].startswith("trial 141 ")

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from writers import WRITERS, small
+
+from cofire.app.cli import main
+from cofire.core import read
+
+BASE = small(trials=12)
+
+
+@pytest.fixture
+def cofire(capsys):
+    def run(*arguments):
+        try:
+            code = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code
+        return code or 0, "".join(capsys.readouterr())
+
+    return run
+
+
+def test_questions_name_their_options_and_a_saved_mapping_answers_them(cofire, tmp_path):
+    files = WRITERS["spike_table"](BASE, tmp_path)
+    code, text = cofire("inspect", files["path"])
+    assert code and "Answer with --events" in text
+    given = [files["path"], "--events", files["events"]]
+    code, text = cofire("inspect", *given, "--save-mapping", tmp_path / "rig.json")
+    assert code and "--window" in text and "--bin-seconds" in text
+    assert not (tmp_path / "rig.json").exists()
+
+    answers = ["--window", "-0.1,0.3", "--bin-seconds", 0.1, "--save-mapping", tmp_path / "rig.json"]
+    code, text = cofire("inspect", *given, *answers)
+    assert not code and "4 neurons x 12 trials x 4 bins in 2 conditions" in text
+    assert f"{BASE.counts.sum():.0f} spikes" in text
+
+    saved = ["--mapping", tmp_path / "rig.json", "--keep-bins", "2-4"]
+    assert not cofire("inspect", *given, *saved, "--out", tmp_path / "out.npz")[0]
+    np.testing.assert_array_equal(read(tmp_path / "out.npz").counts, BASE.counts)
+    assert not cofire("fit", *given, *saved, "--by", "overall", "--draws", 20, "--out", tmp_path / "fit")[0]
+    assert np.load(tmp_path / "fit/result.npz")["neuron"].tolist() == BASE.neuron.tolist()
+
+
+def test_the_audit_is_printed(cofire, tmp_path):
+    np.savez(tmp_path / "a.npz", counts=BASE.counts * np.array([1, 0, 1, 1])[:, None, None])
+    text = cofire("inspect", tmp_path / "a.npz")[1]
+    assert "2 (silent)" in text and "The fit excludes them" in text
+
+
+def test_mistakes_lose_nothing(cofire, tmp_path):
+    path = WRITERS["npz"](BASE, tmp_path)["path"]
+    before = path.read_bytes()
+    for options, message in [
+        (["--out", path], "would overwrite"),
+        (["--save-mapping", path], "would overwrite"),
+        (["--mapping", path], "not a saved mapping"),
+        (["--merge", "two"], "merge = 'two'"),
+    ]:
+        code, text = cofire("inspect", path, *options)
+        assert code and message in text
+    assert path.read_bytes() == before
