@@ -85,18 +85,17 @@ def result_arrays(result: Result, cells: Sequence[tuple[int, int]] = ()) -> dict
     """
     names = ("neuron", "condition", "coclustering", "cluster", "correlation", "chain_coclustering")
     arrays = {name: getattr(result, name) for name in (*names, "probability", "membership", "loading")}
-    if result.settings.scope != "overall":
-        arrays["cell_cluster"] = result.cell_cluster
-        matrices = {"cell_coclustering": result.cell_coclustering}
-        if result.settings.scope != "linked":
-            matrices["cell_correlation"] = result.cell_correlation
-        for name, matrix in matrices.items():
-            if result.cell_cluster.size * len(result.neuron) <= MOST_CELL_ENTRIES:
-                arrays[name] = np.empty((*result.grid, *result.coclustering.shape), np.float32)
-                for cell in np.ndindex(result.grid):
-                    arrays[name][cell] = matrix(*cell)
-            else:
-                arrays |= {f"{name}_{c}_{b}": matrix(c, b) for c, b in cells}
+    arrays["cell_cluster"] = result.cell_cluster
+    matrices = {"cell_coclustering": result.cell_coclustering}
+    if result.settings.scope not in ("linked", "overall"):
+        matrices["cell_correlation"] = result.cell_correlation
+    for name, matrix in matrices.items():
+        if result.cell_cluster.size * len(result.neuron) <= MOST_CELL_ENTRIES:
+            arrays[name] = np.empty((*result.grid, *result.coclustering.shape), np.float32)
+            for cell in np.ndindex(result.grid):
+                arrays[name][cell] = matrix(*cell)
+        else:
+            arrays |= {f"{name}_{c}_{b}": matrix(c, b) for c, b in cells}
     return arrays | result.extras
 
 

@@ -41,10 +41,11 @@ class Settings(BaseModel):
         title="Preset",
         description="paper runs the method as published, without the protections against false clusters.",
     )
-    population: Literal["on", "off"] = Field(
+    population: Literal["on", "off"] | Annotated[int, Field(ge=1, le=8)] = Field(
         "on",
         title="Population factor",
-        description="Set aside variability that nearly all neurons share, so that it does not make one giant cluster.",
+        description="Set aside variability that nearly all neurons share, so that it does not make one giant cluster. "
+        "on allows one such factor; a number allows up to so many, as far as the evidence supports them.",
     )
     covariates: tuple[str, ...] = Field(
         (), title="Covariates", description="Per-trial covariates, such as reaction time, to regress out first."
@@ -111,6 +112,13 @@ class Settings(BaseModel):
             if name not in (*applicable(self.model), "population") and getattr(self, name) != field.default:
                 owners = ", ".join(model for model, entry in MODELS.items() if name in entry.options)
                 raise ValueError(f"{name} is no setting of the {self.model} model; it belongs to {owners}")
+        several = self.population not in ("on", "off", 1)
+        if several and (
+            self.model != "factor" or self.noise_model != "neuron" or self.scope not in ("linked", "overall")
+        ):
+            raise ValueError(
+                "several population factors need the factor model, linked or overall, with noise per neuron"
+            )
         if self.period and self.basis != "fourier":
             raise ValueError("a period needs the fourier basis")
         return self

@@ -17,7 +17,7 @@ class Remainder(NamedTuple):
     scale: np.ndarray
 
 
-def without_population(data: np.ndarray, wanted: bool, rng: np.random.Generator) -> Remainder:
+def without_population(data: np.ndarray, wanted: int, rng: np.random.Generator) -> Remainder:
     """Take out one posterior draw of the factor model's population term.
 
     A draw leaves independent residuals where an estimate would leave them negatively correlated, and every refit
@@ -25,10 +25,10 @@ def without_population(data: np.ndarray, wanted: bool, rng: np.random.Generator)
     """
     if not wanted:
         return Remainder(data, np.zeros(len(data)), np.ones(len(data)))
-    chain = OverallChain(data, mixture_prior(len(data), giants=False), population=True)
+    chain = OverallChain(data, mixture_prior(len(data), giants=False), population=1)
     chain.warm_up(rng)
     loading = chain.model.own[:, POPULATION]
-    left = data - np.outer(loading, chain.model.population.factor)
+    left = data - np.outer(loading, chain.model.population.factor[0])
     scale = np.sqrt(np.mean(left**2, axis=1))
     return Remainder((left / scale[:, None]).astype(np.float32), loading, scale)
 

@@ -50,8 +50,10 @@ class TrialModel(Model):
         """Whether neurons that move in opposite ways belong apart."""
         return False
 
-    def has_population(self, neurons: int) -> bool:
-        return self.settings.population == "on" and not self.paper and neurons >= FEWEST_FOR_POPULATION
+    def has_population(self, neurons: int) -> int:
+        """How many population factors there may be among so many neurons."""
+        allowed = int({"on": 1, "off": 0}.get(str(self.settings.population), self.settings.population))
+        return 0 if self.paper else min(allowed, neurons // FEWEST_FOR_POPULATION)
 
     def prior(self, neurons: int) -> Prior:
         return mixture_prior(neurons, self.clusters, alone=not self.paper, giants=not self.has_population(neurons))

@@ -63,6 +63,19 @@ def test_large_clusters_are_neither_merged_nor_taken_for_the_population(sizes, g
     np.testing.assert_array_equal(called(fit(simulation.recording)), planted(simulation.home))
 
 
+def test_a_second_population_factor_is_added_only_where_there_is_one():
+    rng = np.random.default_rng(0)
+    noise = rng.standard_normal((40, 400))
+    noise[:6] += 0.8 * rng.standard_normal(400)
+    one = noise + rng.normal(0.5, 0.15, (40, 1)) * rng.standard_normal(400)
+    two = one + rng.normal(0, 0.4, (40, 1)) * rng.standard_normal(400)
+    for values, factors in (one, 1), (two, 2):
+        result = fit(Recording(values[:, :, None]), population=4)
+        assert result.extras["population_factors"] == pytest.approx(factors, abs=0.2)
+        np.testing.assert_array_equal(called(result), planted(np.arange(40) < 6))
+        np.testing.assert_allclose(result.correlation, np.corrcoef(values), atol=0.2)
+
+
 def test_too_few_trials_cannot_tell():
     recording = simulate(Experiment(neurons=8, directions=1, repeats=6, bins=1), seed=0).recording
     assert fit(recording).verdict.status == "cannot tell"

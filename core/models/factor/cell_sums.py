@@ -10,7 +10,7 @@ import numpy as np
 from cofire.core.jit import inline, step
 from cofire.core.models.factor.neuron import GAIN, ODDS, POPULATION, predictive, weight
 from cofire.core.models.factor.paths import MINUS, PLUS
-from cofire.core.models.factor.population import Population, dot
+from cofire.core.models.factor.population import Population, add_multiple, dot
 from cofire.core.sampler.arithmetic import exp, log, padded
 
 LEAST_RATIO = -150.0  # a place this many nats below a cell's best counts as no worse, so path sums cannot underflow
@@ -50,10 +50,13 @@ def new_cell_sums(bounds: np.ndarray, slots: int) -> CellSums:
 def _load(sums: CellSums, population: Population, own: np.ndarray, neuron: int) -> None:
     for cell in range(len(sums.n)):
         start, stop = population.bounds[cell], population.bounds[cell + 1]
-        x, data, factor = sums.x[start:stop], population.data[neuron, start:stop], population.factor[start:stop]
-        loading = np.float32(own[neuron, POPULATION] * population.exposure[neuron, cell])
+        x, data = sums.x[start:stop], population.data[neuron, start:stop]
         for column in range(len(x)):
-            x[column] = data[column] - loading * factor[column]
+            x[column] = data[column]
+        for which in range(len(population.factor)):
+            loading = own[neuron, POPULATION + which] * population.exposure[neuron, cell]
+            if loading != 0:
+                add_multiple(x, -loading, population.factor[which, start:stop])
         sums.xx[cell] = dot(x, x)
 
 

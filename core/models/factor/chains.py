@@ -7,14 +7,12 @@ import numpy as np
 from cofire.core.models.base import Batch, Chain
 from cofire.core.models.factor.linked import new_linked, sweep_linked
 from cofire.core.models.factor.neuron import ALPHA, BETA, GAIN, NEGATIVE, ODDS, POPULATION, POPULATION_MEAN, SIGN
-from cofire.core.models.factor.overall import LEARN_LOADINGS, USE_POPULATION, new_overall
+from cofire.core.models.factor.overall import FACTORS, LEARN_LOADINGS, new_overall
 from cofire.core.sampler.partition import new_partition, slot_count
 from cofire.core.sampler.prior import Prior
 from cofire.core.sampler.sweeps import QUANTITIES, Sweeps, likely_partners, run_sweeps
 
-STAGE = 20  # sweeps in each stage of the search
-SEARCH_SWEEPS = 7 * STAGE
-START_HEAT = 0.3
+SEARCH_SWEEPS = 150  # in all, with one population factor
 
 
 class Candidate(NamedTuple):
@@ -28,12 +26,17 @@ class OverallChain(Chain):
 
     No move crosses between "two clusters" and "their sum as the population, their difference as a cluster", nor
     between a population and one giant cluster. So the warm-up reaches each from its own start, and keeps the one of
-    greatest evidence.
+    greatest evidence. It adds population factors, up to `population` of them, for as long as the evidence grows.
     """
 
-    def __init__(self, data: np.ndarray, prior: Prior, population: bool) -> None:
+    STAGE = 20  # sweeps
+    START_HEAT = 0.3
+
+    def __init__(self, data: np.ndarray, prior: Prior, population: int) -> None:
         self.prior, self.population = prior, population
-        self.model = new_overall(data, data @ data.T, slot_count(prior), alpha=3.0, beta=15.0)
+        self.model = new_overall(
+            data, data @ data.T, slot_count(prior), alpha=3.0, beta=15.0, factors=max(population, 1)
+        )
         self.model.switches[LEARN_LOADINGS], self.model.shared[NEGATIVE] = True, 0.2
         self.partition = new_partition(np.zeros(len(data)), prior)
         self.partners = likely_partners(np.abs(self.model.gram))
@@ -48,21 +51,26 @@ class OverallChain(Chain):
     def warm_up(self, rng: np.random.Generator) -> np.ndarray:
         blank = self._save()
         opening = self._disperse(rng)
-        clusters_first = self._save()
-        candidates = [self._settle(opening, rng)]
-        if self.population:
-            self._restore(clusters_first)
-            self._add_population(leading=False, rng=rng)
-            candidates.append(self._settle(opening, rng))
+        start = self._save()
+        best = self._settle(opening, rng)
+        for factors in range(1, self.population + 1):
+            self._restore(start)
+            self._add_factor(faint=True, rng=rng)
+            clusters_first = self._settle(opening, rng)
             self._restore(blank)
-            self._add_population(leading=True, rng=rng)
-            candidates.append(self._settle(self._disperse(rng), rng))
-        best = max(candidates, key=lambda candidate: candidate.evidence)
+            self._add_factor(faint=False, rng=rng)
+            blank = self._save()
+            self.partners = likely_partners(np.abs(self.model.gram))
+            population_first = self._settle(self._disperse(rng), rng)
+            best = max(best, clusters_first, population_first, key=lambda candidate: candidate.evidence)
+            start = best.state
+            if start["switches"][FACTORS] < factors:
+                break
         self._restore(best.state)
-        return np.concatenate([best.trace, self._run(np.ones(STAGE), rng).trace])
+        return np.concatenate([best.trace, self.run(np.ones(self.STAGE), rng).trace])
 
     def sample(self, draws: int, thin: int, rng: np.random.Generator) -> Batch:
-        return Batch(*self._run(np.ones(draws), rng, thin)[:4])
+        return Batch(*self.run(np.ones(draws), rng, thin)[:4])
 
     def misfit(self) -> float:
         """Judged on the pairs that the model holds independent, and only as far as chance cannot explain it."""
@@ -72,10 +80,15 @@ class OverallChain(Chain):
         left = (self.model.gram / np.outer(scale, scale))[apart]
         return float(n * np.mean(left**2) - 1 - 2 * np.sqrt(2 / len(left))) if len(left) else 0.0
 
-    def _run(self, heats: np.ndarray, rng: np.random.Generator, thin: int = 1_000_000, luck: bool = False) -> Sweeps:
+    def run(self, heats: np.ndarray, rng: np.random.Generator, thin: int = 1_000_000, luck: bool = False) -> Sweeps:
         return run_sweeps(
             self.model, self.partition, heats, rng, self.partners, self.split_merges, thin, self.adapt_every, luck
         )
+
+    @staticmethod
+    def evidence(sweeps: Sweeps) -> float:
+        """The log probability of the mode that the last sweeps are in: their mean log posterior plus its entropy."""
+        return float((sweeps.trace[:, 0] + sweeps.surprise)[-10:].mean())
 
     def _disperse(self, rng: np.random.Generator) -> np.ndarray:
         """Gather the neurons around more random seeds than there will be clusters, and anneal."""
@@ -84,28 +97,35 @@ class OverallChain(Chain):
         nearest = np.abs(gram[seeds]).argmax(axis=0)
         labels[:] = 1 + nearest
         self.model.own[:, SIGN] = np.where(gram[seeds[nearest], np.arange(len(labels))] < 0, -1, 1)
-        return self._run(np.geomspace(START_HEAT, 1, STAGE), rng).trace
+        return self.run(np.geomspace(self.START_HEAT, 1, self.STAGE), rng).trace
 
-    def _add_population(self, leading: bool, rng: np.random.Generator) -> None:
-        """Start the population factor as the leading principal component, or as a faint copy of the mean."""
-        own, data, factor = self.model.own, self.model.population.data, self.model.population.factor
-        loading = np.ones(len(data), np.float32)
-        for _ in range(6 if leading else 1):
-            factor[:] = loading @ data
-            factor /= np.sqrt(np.mean(factor**2)) + 1e-9
-            loading = data @ factor / len(factor)
-        own[:, POPULATION] = 0.9 * loading if leading else 0.05
-        own[:, GAIN] = 1 / np.sqrt(1 - own[:, POPULATION] ** 2)
-        self.model.shared[POPULATION_MEAN] = own[:, POPULATION].mean()
-        self.model.switches[USE_POPULATION] = True
-        if leading:
-            self._run(np.ones(0), rng)  # no sweep: this only takes the population out of the Gram matrix
-            self.partners = likely_partners(np.abs(self.model.gram))
+    def _add_factor(self, faint: bool, rng: np.random.Generator) -> None:
+        """Start one more population factor along what neurons of different clusters still share, faintly or in full."""
+        model, labels, which = self.model, self.partition.labels, self.model.switches[FACTORS]
+        data, factors, loadings = model.population.data, model.population.factor, model.own[:, POPULATION:]
+        self._take_out_population(rng)
+        between = model.gram * ((labels[:, None] != labels) | (labels == 0))
+        direction = np.ones(len(data), np.float32) if which == 0 else rng.standard_normal(len(data), np.float32)
+        for _ in range(0 if faint and which == 0 else 12):
+            direction = between @ direction + faint * data.shape[1] * direction
+            direction /= np.linalg.norm(direction) + 1e-9
+        factor = direction @ data - (direction @ loadings) @ factors
+        factors[which] = factor / (np.sqrt(np.mean(factor**2)) + 1e-9)
+        overlap = (data @ factors[which] - loadings @ (factors @ factors[which])) / data.shape[1]
+        loadings[:, which] = (
+            0.05 * np.sqrt(len(data)) * direction / np.linalg.norm(direction) if faint else 0.9 * overlap
+        )
+        model.shared[POPULATION_MEAN + 2 * which] = loadings[:, which].mean()
+        model.switches[FACTORS] += 1
+        self._take_out_population(rng)
+        model.own[:, GAIN] = np.sqrt(data.shape[1] / np.maximum(np.diag(model.gram), 1e-3))
+
+    def _take_out_population(self, rng: np.random.Generator) -> None:
+        self.run(np.ones(0), rng)  # a run of no sweeps only rebuilds the Gram matrix and the sums
 
     def _settle(self, opening: np.ndarray, rng: np.random.Generator) -> Candidate:
-        sweeps = self._run(np.ones(STAGE * 3 // 2), rng)
-        evidence = (sweeps.trace[:, 0] + sweeps.surprise)[-STAGE // 2 :].mean()
-        return Candidate(evidence, self._save(), np.concatenate([opening, sweeps.trace]))
+        sweeps = self.run(np.ones(self.STAGE * 3 // 2), rng)
+        return Candidate(self.evidence(sweeps), self._save(), np.concatenate([opening, sweeps.trace]))
 
     def _save(self) -> dict[str, np.ndarray]:
         return {name: array.copy() for name, array in self.state().items()}
@@ -113,7 +133,6 @@ class OverallChain(Chain):
     def _restore(self, saved: dict[str, np.ndarray]) -> None:
         for name, array in self.state().items():
             array[:] = saved[name]
-        self.model.gram[:] = self.model.raw_gram
 
 
 class LinkedChain(OverallChain):
@@ -122,7 +141,7 @@ class LinkedChain(OverallChain):
     WARM_UP = 8
 
     def __init__(
-        self, data: np.ndarray, prior: Prior, population: bool, bounds: np.ndarray, exposure: np.ndarray, bins: int
+        self, data: np.ndarray, prior: Prior, population: int, bounds: np.ndarray, exposure: np.ndarray, bins: int
     ) -> None:
         super().__init__(data, prior, population)
         self.layout = bounds, exposure, bins
@@ -146,7 +165,7 @@ class PaperChain(OverallChain):
     WARM_UP = 500
 
     def __init__(self, data: np.ndarray, prior: Prior, only_panel: bool = True) -> None:
-        super().__init__(data, prior, population=False)
+        super().__init__(data, prior, population=0)
         self.model.switches[LEARN_LOADINGS], self.model.shared[NEGATIVE] = False, 0.5
         self.model.shared[[ALPHA, BETA]] = self.model.own[:, ODDS] = 1.0
         # Over many small panels, at the paper's fixed length, time counts for more than the last digit.
@@ -154,8 +173,8 @@ class PaperChain(OverallChain):
 
     def warm_up(self, rng: np.random.Generator) -> np.ndarray:
         self.partition.labels[:] = rng.integers(1, len(self.prior.components), len(self.partition.labels))
-        return self._run(np.ones(self.WARM_UP), rng).trace
+        return self.run(np.ones(self.WARM_UP), rng).trace
 
     def sample(self, draws: int, thin: int, rng: np.random.Generator) -> Batch:
-        sweeps = self._run(np.ones(draws), rng, thin, luck=self.only_panel)
+        sweeps = self.run(np.ones(draws), rng, thin, luck=self.only_panel)
         return Batch(*sweeps[:4], luck=sweeps.luck if self.only_panel else None)

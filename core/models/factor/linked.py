@@ -22,7 +22,7 @@ from cofire.core.models.factor.cell_sums import (
     rebuild,
 )
 from cofire.core.models.factor.neuron import ALPHA, BETA, GAIN, NEGATIVE, ODDS, SIGN
-from cofire.core.models.factor.overall import LEARN_LOADINGS, USE_POPULATION, Overall
+from cofire.core.models.factor.overall import FACTORS, LEARN_LOADINGS, Overall
 from cofire.core.models.factor.paths import backward, forward
 from cofire.core.models.factor.population import Population, new_population, project, update_population
 from cofire.core.sampler.arithmetic import accept, exponentiate, log, pick
@@ -52,7 +52,7 @@ def new_linked(
 ) -> Linked:
     """The linked model at the state of an overall one: every neuron at home."""
     neurons, slots, cells = len(start.own), len(start.energy), len(bounds) - 1
-    population = new_population(start.population.data, bounds, exposure, slots)
+    population = new_population(start.population.data, bounds, exposure, slots, len(start.population.factor))
     population.factor[:], population.volume[:] = start.population.factor, start.population.volume
     population.visits[:] = (partition.labels * start.own[:, SIGN])[:, None]
     return Linked(
@@ -83,18 +83,18 @@ def sweep_linked(
 ) -> None:
     """One sweep per row of the outputs: the trace, home labels, cell x neuron labels and the neurons' parameters."""
     neurons = len(model.own)
-    project(model.population)
+    project(model.population, model.switches[FACTORS])
     for sweep in range(len(trace)):
-        clusters = _draw_components(model, partition, rng)
+        clusters = draw_components(model, partition, rng)
         rebuild(model.sums, model.population, model.own, clusters)
         for neuron in range(neurons):
             trace[sweep, 0] += _update(model, partition, neuron, clusters, rng)
         trace[sweep, 0] += log_shared(model.sums, clusters) + log_prior(partition)
         if model.switches[LEARN_LOADINGS]:
             single.learn_loadings(model.own, model.shared, rng)
-        if model.switches[USE_POPULATION]:
+        if model.switches[FACTORS]:
             trace[sweep, 0] += model.population.volume[0]
-            update_population(model.population, model.own, model.shared, rng)
+            update_population(model.population, model.own, model.shared, model.switches[FACTORS], rng)
         count_clusters(partition, trace[sweep])
         for neuron in range(neurons):
             homes[sweep, neuron] = partition.labels[neuron]
@@ -105,7 +105,7 @@ def sweep_linked(
 
 
 @step
-def _draw_components(model: Linked, partition: Partition, rng: np.random.Generator) -> int:
+def draw_components(model: Linked, partition: Partition, rng: np.random.Generator) -> int:
     """Renumber the slots in use from 1, then draw K given how many there are."""
     visits, labels, numbers = model.population.visits, partition.labels, partition.sizes
     for slot in range(len(numbers)):
@@ -141,16 +141,30 @@ def _draw_components(model: Linked, partition: Partition, rng: np.random.Generat
 @step
 def _update(model: Linked, partition: Partition, neuron: int, clusters: int, rng: np.random.Generator) -> float:
     """Update one neuron's home, path and parameters; return its part of the log posterior."""
-    sums, own, path = model.sums, model.own, model.population.visits[neuron]
+    sums, own = model.sums, model.own
     home = lift(partition, neuron) * int(own[neuron, SIGN])
     leave(sums, model.population, own, neuron, clusters)
     floor = fill_ratios(sums, model.population, own, neuron, clusters)
 
+    home = draw_place(model, partition, neuron, home, clusters, floor, rng)
+    density = _adapt(model, neuron, rng)
+    enter(sums, model.population, own, neuron)
+    drop(partition, neuron, abs(home))
+    return density
+
+
+@step
+def draw_place(
+    model: Linked, partition: Partition, neuron: int, home: int, clusters: int, floor: float, rng: np.random.Generator
+) -> int:
+    """Draw a lifted neuron's home, sign and path from the ratios in `model.sums`; return the signed home."""
+    sums, own, path = model.sums, model.own, model.population.visits[neuron]
     # The other homes' path sums would cost K times more, so one rival is proposed from how each does without leaving.
     others = -int(model.restless[neuron])
     for flag in model.restless:
         others += flag
-    log_odds = log((RESTLESS_PRIOR[0] + others) / (RESTLESS_PRIOR[1] + len(own) - 1 - others))
+    odds = (RESTLESS_PRIOR[0] + others) / (RESTLESS_PRIOR[1] + len(own) - 1 - others)
+    log_odds = log(odds) if len(path) > 1 else -np.inf  # with one cell there is nowhere to roam
     rival = _propose_home(model, partition, clusters, rng)
     candidates = (home, rival)
     log_weights, weights = partition.log_weights, partition.weights
@@ -171,10 +185,7 @@ def _update(model: Linked, partition: Partition, neuron: int, clusters: int, rng
         model.trips[neuron] = backward(model.away[which], model.at_home[which], home, clusters, model.bins, path, rng)
     negative = home < 0 if home else rng.random() < model.shared[NEGATIVE]
     own[neuron, SIGN] = -1.0 if negative else 1.0
-    density = _adapt(model, neuron, rng)
-    enter(sums, model.population, own, neuron)
-    drop(partition, neuron, abs(home))
-    return density
+    return home
 
 
 @inline

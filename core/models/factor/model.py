@@ -27,7 +27,11 @@ class FactorModel(TrialModel):
             return Pace(PaperChain.WARM_UP * sweep, sweep, fixed_draws=PAPER_DRAWS)
         columns = self.columns(panel)
         sweep = 1.5 * sweep + 2e-10 * neurons * columns
-        warm_up = 1e-3 + SEARCH_SWEEPS * sweep + neurons * columns * (2e-8 + 1e-11 * neurons)
+        warm_up = (
+            1e-3
+            + SEARCH_SWEEPS * max(self.has_population(neurons), 1) * sweep
+            + neurons * columns * (2e-8 + 1e-11 * neurons)
+        )
         if not self.linked:
             return Pace(warm_up, sweep, refit_draws=50)
         draw = neurons * (3e-9 * columns + self.cells * (1e-7 + 3e-10 * neurons))
@@ -51,16 +55,18 @@ class FactorModel(TrialModel):
         for labels, own in zip(
             *(np.array_split(part, len(part) // 64 + 1) for part in (parameters.labels, parameters.own)), strict=True
         ):
-            odds, gain, loading = np.where(labels > 0, own[..., ODDS], 0), own[..., GAIN], own[..., POPULATION]
+            odds, gain = np.where(labels > 0, own[..., ODDS], 0), own[..., GAIN]
             diagonal = gain**2 * (1 + odds.astype(float))
             members = labels[:, None, :] == np.unique(labels)[:, None]
             rows = members * (own[..., SIGN] * np.sqrt(diagonal * odds))[:, None, :]
             rows /= np.sqrt(1 + members @ odds[..., None].astype(float))
-            # Woodbury once for the clusters, whose factors do not overlap, and once more for the population.
-            say = diagonal * loading - np.einsum("dk,dkn->dn", np.einsum("dkn,dn->dk", rows, loading), rows)
-            say /= np.sqrt(1 + (say * loading).sum(axis=1, keepdims=True))
+            # Woodbury once for the clusters, whose factors do not overlap, and once more for each population factor.
+            for loading in own[..., POPULATION:].transpose(2, 0, 1):
+                say = diagonal * loading - np.einsum("dk,dkn->dn", np.einsum("dkn,dn->dk", rows, loading), rows)
+                say /= np.sqrt(1 + (say * loading).sum(axis=1, keepdims=True))
+                rows = np.concatenate([rows, say[:, None]], axis=1)
             rows = rows[rows.any(axis=2)]
-            total += np.diag(diagonal.sum(axis=0)) - rows.T @ rows - say.T @ say
+            total += np.diag(diagonal.sum(axis=0)) - rows.T @ rows
         return np.linalg.inv(total / len(parameters.labels))
 
     @staticmethod
@@ -73,10 +79,16 @@ class FactorModel(TrialModel):
         extras = super().extras(parameters, cluster)
         if len(self.panels) > 1 or not self.has_population(len(self.panels[0].neurons)):
             return extras
-        own = parameters(0).own
-        loading = own[..., POPULATION] / np.hypot(own[..., POPULATION], 1 / own[..., GAIN])
-        leading = np.linalg.svd(loading[:: len(loading) // 64 + 1], full_matrices=False)[2][0]
-        mean = (loading * np.sign(loading @ leading)[:, None]).mean(axis=0)
+        own = parameters(0).own[:: len(parameters(0).own) // 128 + 1]
+        loadings = own[..., POPULATION:]
+        loadings = loadings / np.sqrt((loadings**2).sum(axis=2) + own[..., GAIN] ** -2)[..., None]
+        # A draw's factors can be turned and flipped at will; the covariance that they make cannot.
+        _, sizes, directions = np.linalg.svd(np.concatenate(loadings.swapaxes(1, 2)), full_matrices=False)
+        leading = directions[0] * sizes[0] / np.sqrt(len(own))
         full = np.full(len(cluster), np.nan)
-        full[self.panels[0].neurons] = mean if mean.sum() >= 0 else -mean
-        return extras | {"population_loading": full, "population_share": np.mean(mean**2)}
+        full[self.panels[0].neurons] = leading if leading.sum() >= 0 else -leading
+        return extras | {
+            "population_loading": full,
+            "population_share": np.sum(sizes[: loadings.shape[2]] ** 2) / loadings[..., 0].size,
+            "population_factors": loadings.any(axis=1).sum(axis=1).mean(),
+        }

@@ -13,8 +13,9 @@ import numpy as np
 from cofire.core.jit import inline, step
 from cofire.core.sampler.arithmetic import accept, exp, log
 
-ODDS, SIGN, GAIN, POPULATION, OFFSET = range(5)  # columns of `own`
-ALPHA, BETA, NEGATIVE, POPULATION_MEAN, POPULATION_VARIANCE = range(5)  # places in `shared`
+# Columns of `own`, and places in `shared`. Population factor l has POPULATION + l, and its pair at 2 l further on.
+ODDS, SIGN, GAIN, OFFSET, POPULATION = range(5)
+ALPHA, BETA, NEGATIVE, POPULATION_MEAN, POPULATION_VARIANCE = range(5)
 
 GAIN_SHAPE, GAIN_RATE = 1.0, 0.5  # gain^2 ~ Gamma: vague, for standardised data
 MOST_ODDS = 1e3  # two copies of one neuron would otherwise drive the noise to 0

@@ -8,12 +8,19 @@ import numpy as np
 from cofire.core.jit import implements, inline, step
 from cofire.core.models.factor import neuron as single
 from cofire.core.models.factor.neuron import ALPHA, BETA, GAIN, NEGATIVE, ODDS, OFFSET, POPULATION, SIGN
-from cofire.core.models.factor.population import Population, new_population, project, update_population
+from cofire.core.models.factor.population import (
+    Population,
+    add_multiple,
+    explained,
+    new_population,
+    project,
+    update_population,
+)
 from cofire.core.sampler import contract
 from cofire.core.sampler.arithmetic import accept, exp, log, padded
 from cofire.core.sampler.partition import ALONE, CLUSTERS, MEMBERS, Partition
 
-LEARN_LOADINGS, USE_POPULATION = range(2)  # places in `switches`
+LEARN_LOADINGS, FACTORS = range(2)  # places in `switches`: yes or no, and how many population factors are in use
 _XM, _MM, _PRECISION, _ANCHOR, _PLUS = range(5)  # rows of `options`
 
 
@@ -29,23 +36,28 @@ class Overall(NamedTuple):
     energy: np.ndarray  # per slot: S . S
     precision: np.ndarray  # per slot: P
     options: np.ndarray  # scratch, one column per slot weighed
+    lowering: np.ndarray  # scratch, 2 x population factor x neuron
 
 
-def new_overall(data: np.ndarray, gram: np.ndarray, slots: int, alpha: float, beta: float) -> Overall:
-    """The model of `data` (neuron x column, float32) with rho^2 ~ Beta(alpha, beta), and every switch off."""
+def new_overall(data: np.ndarray, gram: np.ndarray, slots: int, alpha: float, beta: float, factors: int = 1) -> Overall:
+    """The model of `data` (neuron x column, float32) with rho^2 ~ Beta(alpha, beta), and every switch off.
+
+    There is room for `factors` population factors.
+    """
     neurons, columns = data.shape
     return Overall(
-        own=np.tile([alpha / beta, 1.0, 1.0, 0.0, 1.0], (neurons, 1)),
-        shared=np.array([alpha, beta, 0.5, 0.0, 0.01]),
+        own=np.tile([alpha / beta, 1.0, 1.0, 1.0] + [0.0] * factors, (neurons, 1)),
+        shared=np.array([alpha, beta, 0.5] + [0.0, 0.01] * factors),
         heat=np.ones(1),
-        switches=np.zeros(2, bool),
-        population=new_population(data, np.array([0, columns]), np.ones((neurons, 1)), slots),
+        switches=np.zeros(2, np.int64),
+        population=new_population(data, np.array([0, columns]), np.ones((neurons, 1)), slots, factors),
         raw_gram=gram,
         gram=gram.copy(),
         overlap=np.zeros((slots, neurons)),
         energy=np.zeros(slots),
         precision=np.ones(slots),
         options=np.ones((5, slots)),
+        lowering=np.zeros((2, factors, neurons), np.float32),
     )
 
 
@@ -72,24 +84,28 @@ def _detach(model: Overall, neuron: int, slot: int) -> None:
 
 @implements(contract.rebuild, Overall)
 def _rebuild(model: Overall, partition: Partition) -> None:
-    project(model.population)
+    project(model.population, model.switches[FACTORS])
     _recompute(model, partition)
 
 
 @step
 def _recompute(model: Overall, partition: Partition) -> None:
-    own, overlap, energy = model.own, model.population.overlap, model.population.energy[0]
-    neurons = len(own)
-    loadings, halves = model.overlap[ALONE], model.overlap[-1]  # rows that no cluster uses
+    """The Gram matrix of x - lambda g is the raw one less lambda h' + h lambda', with h as below."""
+    own, population, factors, neurons = model.own, model.population, model.switches[FACTORS], len(model.own)
+    loadings, halves = model.lowering[0], model.lowering[1]
+    for which in range(factors):
+        for i in range(neurons):
+            loadings[which, i] = own[i, POPULATION + which]
+            halves[which, i] = population.overlap[which, i, 0] - 0.5 * explained(population, own, factors, which, i, 0)
     for i in range(neurons):
-        loadings[i] = own[i, POPULATION]
-        halves[i] = overlap[i, 0] - 0.5 * energy * own[i, POPULATION]
-    for i in range(neurons):
-        raw, row, loading, half = model.raw_gram[i], model.gram[i], loadings[i], halves[i]
+        raw, row = model.raw_gram[i], model.gram[i]
         for j in range(neurons):
-            row[j] = raw[j] - loading * halves[j] - half * loadings[j]
+            row[j] = raw[j]
+        for which in range(factors):
+            add_multiple(row, -loadings[which, i], halves[which])
+            add_multiple(row, -halves[which, i], loadings[which])
     for slot in range(len(model.energy)):
-        if slot in (ALONE, len(model.energy) - 1) or model.energy[slot] != 0 or model.precision[slot] != 1:
+        if model.energy[slot] != 0 or model.precision[slot] != 1:
             model.energy[slot], model.precision[slot] = 0.0, 1.0
             for j in range(neurons):
                 model.overlap[slot, j] = 0.0
@@ -170,10 +186,10 @@ def _refresh(model: Overall, partition: Partition, rng: np.random.Generator) -> 
         for place in range(1, partition.tally[CLUSTERS] + 1):
             _flip(model, partition.labels, partition.slots[place], rng)
         single.learn_loadings(model.own, model.shared, rng)
-    if model.switches[USE_POPULATION]:
+    if model.switches[FACTORS]:
         for neuron in range(len(model.own)):
             model.population.visits[neuron, 0] = partition.labels[neuron] * int(model.own[neuron, SIGN])
-        update_population(model.population, model.own, model.shared, rng)
+        update_population(model.population, model.own, model.shared, model.switches[FACTORS], rng)
         _recompute(model, partition)
 
 
@@ -205,7 +221,7 @@ def _log_likelihood(model: Overall, partition: Partition) -> float:
 
 @implements(contract.log_volume, Overall)
 def _log_volume(model: Overall, partition: Partition) -> float:
-    n, total = model.population.data.shape[1], model.population.volume[0] * model.switches[USE_POPULATION]
+    n, total = model.population.data.shape[1], model.population.volume[0] * (model.switches[FACTORS] > 0)
     for neuron in range(len(model.own)):
         odds = model.own[neuron, ODDS]
         if partition.labels[neuron] != ALONE:

@@ -15,7 +15,7 @@ from cofire.core.sampler.partition import new_partition, slot_count
 from cofire.core.sampler.prior import mixture_prior
 from cofire.core.sampler.sweeps import likely_partners, run_sweeps
 
-NEURONS, BINS = 4, 3
+NEURONS, BINS, FACTORS = 4, 3, 2
 SIZES = np.array([2, 2, 2, 5, 5, 5])  # columns per cell: two conditions of three bins
 EXPOSURE = np.random.default_rng(0).uniform(0.4, 1.6, (NEURONS, len(SIZES)))
 PRIOR = mixture_prior(NEURONS)
@@ -26,15 +26,15 @@ def draw_prior(rng, cells):
     alpha = np.exp(rng.uniform(*np.log(neuron.ALPHA_RANGE)))
     beta = alpha * (1 / expit(rng.uniform(*logit(neuron.MEAN_RANGE))) - 1)
     negative = rng.beta(*neuron.NEGATIVE_PRIOR)
-    mean = rng.normal(0, np.sqrt(population.MEAN_VARIANCE))
-    variance = population.VARIANCE_SCALE / rng.gamma(population.VARIANCE_SHAPE)
-    own = np.ones((NEURONS, 5))
+    mean = rng.normal(0, np.sqrt(population.MEAN_VARIANCE), FACTORS)
+    variance = population.VARIANCE_SCALE / rng.gamma(population.VARIANCE_SHAPE, size=FACTORS)
+    own = np.ones((NEURONS, neuron.POPULATION + FACTORS))
     own[:, neuron.ODDS] = rng.gamma(alpha, size=NEURONS) / rng.gamma(beta, size=NEURONS)
     if own[:, neuron.ODDS].max() >= neuron.MOST_ODDS:
         return draw_prior(rng, cells)
     own[:, neuron.SIGN] = np.where(rng.random(NEURONS) < negative, -1, 1)
     own[:, neuron.GAIN] = np.sqrt(rng.gamma(neuron.GAIN_SHAPE, 1 / neuron.GAIN_RATE, NEURONS))
-    own[:, neuron.POPULATION] = rng.normal(mean, np.sqrt(variance), NEURONS)
+    own[:, neuron.POPULATION :] = rng.normal(mean, np.sqrt(variance), (NEURONS, FACTORS))
 
     k = 1 + rng.choice(NEURONS, p=list(COMPONENTS.values()))
     home = (1 + rng.choice(k, NEURONS, p=rng.dirichlet(np.ones(k)))) * (rng.random(NEURONS) < rng.random())
@@ -48,8 +48,8 @@ def draw_prior(rng, cells):
             elif away := rng.random() < (paths.LEAVE if cell % BINS else paths.LEAVE_FIRST):
                 visits[i, cell] = (rng.random() >= paths.VISIT_ALONE) * rng.integers(1, k + 1) * rng.choice([-1, 1])
                 trips[i] += visits[i, cell] != 0
-    shared = np.array([alpha, beta, negative, mean, variance])
-    return own, shared, home, visits, restless, trips, rng.standard_normal(SIZES.sum())
+    shared = np.r_[alpha, beta, negative, np.c_[mean, variance].ravel()]
+    return own, shared, home, visits, restless, trips, rng.standard_normal((FACTORS, SIZES.sum()))
 
 
 def draw_data(rng, own, visits, factor, exposure):
@@ -59,7 +59,7 @@ def draw_data(rng, own, visits, factor, exposure):
     rho = np.sign(visit) * np.sqrt(odds / (1 + odds))
     clusters = np.take_along_axis(rng.standard_normal((NEURONS + 1, len(cell))), np.abs(visit), axis=0)
     rest = rho * clusters + np.sqrt(1 - rho**2) * rng.standard_normal(rho.shape)
-    return own[:, [neuron.POPULATION]] * e * factor + rest / own[:, [neuron.GAIN]]
+    return e * (own[:, neuron.POPULATION :] @ factor) + rest / own[:, [neuron.GAIN]]
 
 
 def statistics(own, shared, home, visits, restless, trips, factor):
@@ -71,7 +71,8 @@ def statistics(own, shared, home, visits, restless, trips, factor):
         *np.log(own[:, [neuron.ODDS, neuron.GAIN]]).mean(axis=0),
         np.log(own[:, neuron.ODDS]).std(),
         own[:, neuron.SIGN].mean(),
-        np.tanh(3 * own[:, neuron.POPULATION] ** 2).mean(),
+        *np.tanh(3 * own[:, neuron.POPULATION :] ** 2).mean(axis=0),
+        np.mean(factor[0] * factor[1]) ** 2,
         np.mean(factor**2),
         np.mean(home == 0),
         len(set(home.tolist()) - {0}),
@@ -89,8 +90,8 @@ def geweke(linked, steps, exposure_of_data=EXPOSURE):
     exposure = exposure_of_data if linked else np.ones((NEURONS, 1))
     own, shared, home, visits, restless, trips, factor = draw_prior(rng, cells)
     data = np.zeros((NEURONS, SIZES.sum()), np.float32)
-    model, partition = new_overall(data, data @ data.T, slot_count(PRIOR), 1, 1), new_partition(home, PRIOR)
-    model.own[:], model.shared[:], model.population.factor[:], model.switches[:] = own, shared, factor, True
+    model, partition = new_overall(data, data @ data.T, slot_count(PRIOR), 1, 1, FACTORS), new_partition(home, PRIOR)
+    model.own[:], model.shared[:], model.population.factor[:], model.switches[:] = own, shared, factor, (1, FACTORS)
     if linked:
         model = new_linked(model, partition, np.r_[0, SIZES.cumsum()], EXPOSURE, BINS, PRIOR.components)
         model.population.visits[:], model.restless[:], model.trips[:] = visits, restless, trips
