@@ -49,6 +49,13 @@ class Chain(ABC):
         raise NotImplementedError
 
 
+def excess_correlation(gram: np.ndarray, columns: int, labels: np.ndarray) -> float:
+    """A `misfit`: among pairs in different clusters, the mean squared z-score less 1 and two standard errors."""
+    scale = np.sqrt(np.diag(gram))
+    left = (gram / np.outer(scale, scale))[np.triu((labels[:, None] != labels) | (labels == 0), 1)]
+    return float(columns * np.mean(left**2) - 1 - 2 * np.sqrt(2 / len(left))) if len(left) else 0.0
+
+
 class Pace(NamedTuple):
     """How a model spends its time on a panel. Estimates from sizes alone, so that timing never changes a result."""
 

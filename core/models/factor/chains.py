@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cofire.core.models.base import Batch, Chain
+from cofire.core.models.base import Batch, Chain, excess_correlation
 from cofire.core.models.factor.linked import new_linked, sweep_linked
 from cofire.core.models.factor.neuron import ALPHA, BETA, GAIN, NEGATIVE, ODDS, POPULATION, POPULATION_MEAN, SIGN
 from cofire.core.models.factor.overall import FACTORS, LEARN_LOADINGS, new_overall
@@ -73,12 +73,7 @@ class OverallChain(Chain):
         return Batch(*self.run(np.ones(draws), rng, thin)[:4])
 
     def misfit(self) -> float:
-        """Judged on the pairs that the model holds independent, and only as far as chance cannot explain it."""
-        labels, n = self.partition.labels, self.model.population.data.shape[1]
-        scale = np.sqrt(np.diag(self.model.gram))
-        apart = np.triu((labels[:, None] != labels) | (labels == 0), 1)
-        left = (self.model.gram / np.outer(scale, scale))[apart]
-        return float(n * np.mean(left**2) - 1 - 2 * np.sqrt(2 / len(left))) if len(left) else 0.0
+        return excess_correlation(self.model.gram, self.model.population.data.shape[1], self.partition.labels)
 
     def run(self, heats: np.ndarray, rng: np.random.Generator, thin: int = 1_000_000, luck: bool = False) -> Sweeps:
         return run_sweeps(
