@@ -13,6 +13,7 @@ from cofire import assets
 from cofire.app.pages import files, library, recording, run
 from cofire.app.pages.context import CALLBACKS, callback, href, services, tell
 from cofire.app.pages.parts import card, icon, link, muted, row
+from cofire.app.pages.reading import files as reading_files
 from cofire.app.server.errors import describe
 from cofire.app.server.guard import actor, rule
 from cofire.app.services import Denied, Services
@@ -38,6 +39,7 @@ INDEX = """<!DOCTYPE html>
 def mount(server: Flask, services: Services) -> Dash:
     _dash_renderer._set_react_version("19.2.4")  # Mantine needs it
     server.register_blueprint(files.blueprint)
+    server.register_blueprint(reading_files.blueprint)
     app = Dash(
         __name__,
         server=server,  # type: ignore[arg-type]

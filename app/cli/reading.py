@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal, get_args, get_origin
 from cofire.core.errors import InputError
 from cofire.core.readers import Reading, examine
 from cofire.core.readers.mapping import Mapping, load_mapping, parse_mapping
-from cofire.core.readers.report import NeedsAnswer, Report
+from cofire.core.readers.report import NeedsAnswer
 
 if TYPE_CHECKING:
     from cofire.core.readers.source import Progress
@@ -66,18 +66,13 @@ def recording_of(reading: Reading) -> Recording:
 
 def read_from(args: argparse.Namespace) -> Recording:
     """The recording. How it was understood goes to standard error, so that no guess passes unseen."""
-    from cofire.core.readers.summary import shape
+    from cofire.core.readers.summary import guesses, shape
 
     reading = examine_from(args)
     recording = recording_of(reading)
-    print(f"Read {shape(recording)}.", *guesses(reading.report), *reading.report.notes, sep="\n", file=sys.stderr)
+    decided = [f"{name}: {text}" for name, text in guesses(reading.report).items()]
+    print(f"Read {shape(recording)}.", *decided, *reading.report.notes, sep="\n", file=sys.stderr)
     return recording
-
-
-def guesses(report: Report) -> list[str]:
-    """The guesses that the data could not confirm, as the options that would change them."""
-    told = [c for c in report.choices if c.origin == "guessed" and c.field in ("layout", "axes", "align", "event_unit")]
-    return [f"Taken as --{c.field.replace('_', '-')} {c.value}: {c.options[c.value]}." for c in told]
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from flask import Blueprint, Response, abort, request, send_file
 
 from cofire.app.exports.arrays import to_mat, to_netcdf
 from cofire.app.exports.tables import all_tables, one_table, to_xlsx
-from cofire.app.figures import FIGURES, matrices, traces
+from cofire.app.figures import FIGURES, matrices, preview, traces
 from cofire.app.figures import recording as before
 from cofire.app.figures.chart import Chart, Empty, numbers
 from cofire.app.figures.screen import to_screen
@@ -27,7 +27,13 @@ blueprint = Blueprint("pages", __name__)
 
 FORMAT = "<any(json, svg, pdf, png, csv):suffix>"
 ARRAYS = {"result.mat": to_mat, "result.nc": to_netcdf}
-OVERVIEW = {"cell-rates": before.cell_rates, "cell-trials": before.cell_trials, "neuron-rates": before.neuron_rates}
+OVERVIEW = {
+    "by-trial": preview.by_trial,
+    "by-bin": preview.by_bin,
+    "cell-rates": before.cell_rates,
+    "cell-trials": before.cell_trials,
+    "neuron-rates": before.neuron_rates,
+}
 
 
 @blueprint.get("/plotly.js")

@@ -7,6 +7,7 @@ from dash import Input, Output, html
 
 from cofire.app.pages.context import callback, go, services
 from cofire.app.pages.parts import ago, badge, button, card, drop_zone, grid, link, muted, row, stack, table
+from cofire.app.pages.reading.second_files import templates
 from cofire.app.pages.run_status import run_table
 from cofire.app.pages.widgets import Poll
 from cofire.app.server.guard import actor, rule
@@ -43,6 +44,7 @@ def page(rest: str) -> html.Div:
             kind="tight",
         ),
         html.Div(grid(drop, demo), style={"--span": 8}),
+        templates(),
         row(dmc.TextInput(id="search", w=240, **search), kind="push", hidden=not lists),
         stack(*lists, id="lists"),
         Poll(id="library-poll", every=1500 * busy),

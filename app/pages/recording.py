@@ -5,11 +5,12 @@ from typing import Any
 
 from dash import Input, Output, State, dcc, html, no_update, remount, set_props
 
-from cofire.app.pages import fit_form, power
+from cofire.app.pages import fit_form, power, reading
 from cofire.app.pages.context import callback, href, services
 from cofire.app.pages.library import shape
 from cofire.app.pages.manage import edit_button, share_button
 from cofire.app.pages.parts import badge, card, grid, link, muted, notice, progress, row, stack, tiles
+from cofire.app.pages.reading import audit
 from cofire.app.pages.run_status import run_table
 from cofire.app.pages.widgets import Figure, Poll
 from cofire.app.server.guard import actor, rule
@@ -33,7 +34,7 @@ def runs(info: RecordingInfo) -> Any:
 
 
 # From the top, beside the Fit card. Each is asked when the recording is ready, and when it needs answers.
-SECTIONS: list[Section] = [runs, overview, power.section]
+SECTIONS: list[Section] = [runs, reading.section, overview, power.section]
 
 
 def page(recording_id: str) -> html.Div:
@@ -74,7 +75,7 @@ def _body(info: RecordingInfo) -> html.Div:
         again = muted("Nothing was kept. ", link("Back to the library", "/"))
         return stack(header, card(notice(info.error, "bad"), again, title="This file cannot be used"))
     sections = stack(*(section(info) for section in SECTIONS), style={"--span": 8})
-    side = stack(fit_form.section(info), style={"--span": 4})
+    side = stack(fit_form.section(info), audit.section(info), style={"--span": 4})
     return stack(header, info.error and notice(info.error, "bad"), grid(sections, side))
 
 

@@ -2,6 +2,7 @@
 
 from cofire.app.services.access import LOCAL, Actor, Denied, NotFound, OverLimit
 from cofire.app.services.accounts import Accounts
+from cofire.app.services.audits import Audits
 from cofire.app.services.bin import Bin
 from cofire.app.services.downloads import Downloads
 from cofire.app.services.jobs import Jobs
@@ -24,6 +25,7 @@ class Services:
         self.store.migrate()
         parts = self.store, Dispatcher(config)
         self.accounts = Accounts(*parts)
+        self.audits = Audits(*parts)
         self.bin = Bin(*parts)
         self.downloads = Downloads(*parts)
         self.jobs = Jobs(*parts)

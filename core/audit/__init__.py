@@ -85,7 +85,7 @@ def _variability(recording: Recording, usable: np.ndarray, numbers: np.ndarray) 
             "drift",
             "handled",
             f"{counted(len(drift), 'neuron')} drifting",
-            [f"{names[i]} ({share:.0%} of its variance is slow)" for i, share in drift.items()],
+            [f"{names[i]} ({share:.0%} of variance)" for i, share in drift.items()],
             "The fit removes each neuron's slow drift, so that it does not pass for shared variability.",
             neurons=tuple(usable[list(drift)].tolist()),
         ),
@@ -131,12 +131,14 @@ def _excluded(recording: Recording, excluded: dict[int, str]) -> Finding:
 
 def _missing(recording: Recording) -> Finding:
     share = np.isnan(recording.counts).mean(axis=(1, 2))
+    percent = [f"{part:.0%}" if part >= 0.01 else "under 1%" for part in share]
+    alike = len(share) > 1 and share.all() and not np.ptp(share)
     order = np.argsort(-share, kind="stable")[: np.count_nonzero(share)]
     return Finding(
         "missing",
         "handled",
         f"Missing values in {counted(len(order), 'profile' if recording.is_profiles else 'neuron')}",
-        [f"{recording.neuron[i]} ({100 * share[i]:.2g}%)".replace("1e+02", "100") for i in order],
+        [f"all alike ({percent[0]})"] if alike else [f"{recording.neuron[i]} ({percent[i]})" for i in order],
         "The fit takes them as unknown, not as zero.",
     )
 

@@ -3,7 +3,9 @@
 import numpy as np
 
 from cofire.core.readers.draft import as_text
+from cofire.core.readers.mapping import NONE, Mapping
 from cofire.core.readers.names import counted, listed
+from cofire.core.readers.report import Report
 from cofire.core.recording import Recording
 
 
@@ -13,6 +15,18 @@ def shape(recording: Recording) -> str:
         return f"{counted(neurons, 'profile')} x {counted(bins, 'time')}"
     sizes = f"{counted(neurons, 'neuron')} x {counted(trials, 'trial')} x {counted(bins, 'bin')}"
     return f"{sizes} in {counted(len(recording.conditions), 'condition')}"
+
+
+def guesses(report: Report) -> dict[str, str]:
+    """The decisions that give the values their meaning, where they are not the user's own."""
+    weighty = ("sheet", "layout", "variable", "axes", "units", "align", "event_unit", "condition")
+    return {
+        str(Mapping.model_fields[c.field].title): f"{c.value} ({c.options[c.value]})".removesuffix(" ()")
+        if c.field != "condition"
+        else f"from {c.value}"
+        for c in report.choices
+        if c.field in weighty and c.origin == "guessed" and c.value not in (NONE, "condition") and c.value in c.options
+    }
 
 
 def facts(recording: Recording) -> dict[str, str]:

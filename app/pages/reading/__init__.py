@@ -1,0 +1,63 @@
+"""The part of a recording's page that shows how its file was read, asks what is unclear, and audits it."""
+
+from typing import Any
+
+from dash import html
+
+from cofire.app.pages.context import href, services
+from cofire.app.pages.parts import card, fold, muted, notice, stack, tiles
+from cofire.app.pages.reading import form, saved, second_files
+from cofire.app.pages.widgets import Figure
+from cofire.app.server.guard import actor
+from cofire.app.services.infos import RecordingInfo
+from cofire.core.readers import summary
+from cofire.core.readers.report import Report
+
+
+def section(info: RecordingInfo) -> html.Section:
+    report = Report.model_validate(services().recordings.report(actor(), info.id) or {})
+    ready = info.state == "ready"
+    files = " + ".join(info.files.values())
+    return card(
+        muted(f"{files} · {report.format}" if report.format else files),
+        report.problem and notice(report.problem, "bad"),
+        *(_preview(info, report) if ready else []),
+        report.notes and notice("\n".join(report.notes)),
+        *(_controls(info, report) if info.can_manage else [not ready and muted("Its owner has questions to answer.")]),
+        title="How the file was read" if ready else "cofire needs to know more about this file",
+        id="reading",
+    )
+
+
+def _preview(info: RecordingInfo, report: Report) -> list[Any]:
+    recording = services().recordings.load(actor(), info.id)
+    facts = summary.guesses(report) | summary.facts(recording)
+    names = ["by-trial"] * (not recording.is_profiles) + ["by-bin"] * (
+        recording.is_profiles or len(recording.times) > 1
+    )
+    address, query = href(f"/recordings/{info.id}/figures"), f"v={info.version}"
+    return [
+        html.Dl([part for name, text in facts.items() for part in (html.Dt(name), html.Dd(text))], className="facts"),
+        tiles(*(Figure(address=f"{address}/{name}", query=query, height=210) for name in names)),
+    ]
+
+
+def _controls(info: RecordingInfo, report: Report) -> list[Any]:
+    asked = [choice for choice in report.questions if choice.field != "events"]
+    wanted = next((choice.question for choice in report.questions if choice.field == "events"), "")
+    decided = [choice for choice in report.choices if choice.origin != "open"]
+    groups = {
+        "Change how it is read": [choice for choice in decided if choice.field not in form.SELECTION],
+        "Select neurons, trials and bins": [choice for choice in decided if choice.field in form.SELECTION],
+    }
+    folds = [fold(title, form.fields(choices), form.submit(title)) for title, choices in groups.items() if choices]
+    folds.append(fold("Add a table of events or of neuron metadata", second_files.zones(info, bool(wanted))))
+    folds.append(fold("Saved mappings", *saved.controls(info)))
+    for shown in folds[:-1]:
+        shown.open = bool(report.problem)  # type: ignore[attr-defined]
+    return [
+        wanted and stack(notice(wanted, "warn"), second_files.zone(info, "events")),
+        asked and stack(form.questions(asked), form.submit("questions", main=True)),
+        info.state != "ready" and saved.shortcuts(),
+        stack(*folds, kind="folds"),
+    ]

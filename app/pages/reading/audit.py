@@ -1,0 +1,56 @@
+"""The audit card. It fills in after the page has been drawn, since a large recording takes a moment."""
+
+from typing import Any
+
+from dash import ALL, Input, Output, State, ctx, dcc, html
+
+from cofire.app.pages.context import callback, services
+from cofire.app.pages.parts import badge, button, card, fold, muted, row, stack
+from cofire.app.pages.reading.actions import pressed, watch
+from cofire.app.server.guard import actor, rule
+from cofire.app.services.infos import RecordingInfo
+from cofire.core.audit import Finding
+
+LEVELS = {"stop": ("Cannot fit", "bad"), "check": ("Check", "warn"), "handled": ("Handled", "good")}
+SHOWN = 6  # names, before the rest are folded away
+
+
+def section(info: RecordingInfo) -> Any:
+    if info.state != "ready":
+        return None
+    waiting = stack(muted("Looking through the recording…"), id="audit")
+    return card(waiting, dcc.Store(id="audit-version", data=info.version), title="Audit")
+
+
+def _finding(finding: Finding, can_manage: bool) -> html.Div:
+    offered = can_manage and (finding.neurons or finding.trials)
+    text = "Keep one of each" if finding.kind == "duplicates" else "Leave out"
+    more = finding.items[SHOWN:]
+    return stack(
+        row(
+            badge(*LEVELS[finding.level]),
+            html.H3(finding.title),
+            offered and row(button(text, {"leave-out": finding.kind}, size="compact-xs"), kind="push"),
+        ),
+        html.P(" · ".join(finding.items[:SHOWN])),
+        more and fold(f"and {len(more):,} more", html.P(" · ".join(more))),
+        muted(finding.action),
+        kind="tight finding",
+    )
+
+
+@callback(Output("audit", "children"), Input("audit-version", "data"), State("recording-id", "data"), prevent_initial_call=False)
+@rule("view", recording="recording_id")
+def fill(version: str, recording_id: str) -> list[Any]:
+    can_manage = services().recordings.get(actor(), recording_id).can_manage
+    findings = [_finding(finding, can_manage) for finding in services().audits.get(actor(), recording_id)]
+    return findings or [row(badge("Clean", "good"), muted("The audit found nothing to report."))]
+
+
+@callback(Input({"leave-out": ALL}, "n_clicks"), State("recording-id", "data"))
+@rule("view", recording="recording_id")
+def leave_out(clicks: list[int | None], recording_id: str) -> None:
+    source: Any = ctx.triggered_id
+    if pressed():
+        services().audits.leave_out(actor(), recording_id, source["leave-out"])
+        watch()

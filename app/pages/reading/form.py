@@ -1,0 +1,90 @@
+"""The form that answers a reader's questions and changes its decisions. Its fields come from the reader's report."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Input, State, ctx, html
+
+from cofire.app.pages.context import callback, services
+from cofire.app.pages.parts import button, row, tiles
+from cofire.app.pages.reading.actions import pressed, watch
+from cofire.app.server.guard import actor, rule
+from cofire.core.readers.mapping import Mapping
+from cofire.core.readers.report import Choice
+
+SELECTION = ("keep_neurons", "drop_neurons", "keep_trials", "drop_trials", "keep_conditions", "keep_bins", "merge")
+_SEVERAL = ("landmarks", "id_columns", "other_columns", "keep_conditions")
+_PREFILLED = ("window", "bin_seconds", "landmark_bins")  # matters of taste; a fact about the file is never prefilled
+_FEW = 6  # options that are shown side by side rather than in a list
+
+
+def questions(choices: list[Choice]) -> html.Div:
+    return tiles(*map(_question, choices), least=320)
+
+
+def fields(choices: list[Choice]) -> html.Div:
+    return tiles(*map(_decision, choices), least=220)
+
+
+def submit(name: str, main: bool = False) -> html.Div:
+    return row(button("Read the file" if main else "Read again", {"reread": name}, main, size="sm" if main else "xs"))
+
+
+def _question(choice: Choice) -> Any:
+    shared: dict[str, Any] = {"id": {"answer": choice.field}, "label": choice.question, "size": "sm"}
+    if 0 < len(choice.options) <= _FEW and choice.field not in _SEVERAL:
+        radios = [dmc.Radio(value=value, label=value, description=about) for value, about in choice.options.items()]
+        return dmc.RadioGroup(dmc.Stack(radios, gap=8, mt=8), **shared)
+    start = choice.suggestion if choice.field in _PREFILLED else None
+    hint = "Choose" if choice.options else f"For example {_typed(choice.suggestion)}" if choice.suggestion else ""
+    return _input(choice, start, placeholder=hint, **shared)
+
+
+def _decision(choice: Choice) -> Any:
+    """A guess is only the placeholder, so that it is made afresh when other answers change."""
+    about, given = Mapping.model_fields[choice.field], choice.origin == "given"
+    guess = "" if given else _typed(choice.value)
+    return _input(
+        choice,
+        choice.value if given else None,
+        id={"answer": choice.field},
+        label=about.title,
+        description=about.description,
+        placeholder=guess and f"{guess} (worked out)",
+        size="xs",
+        inputWrapperOrder=["label", "input", "description"],
+    )
+
+
+def _input(choice: Choice, value: Any, **shared: Any) -> Any:
+    if not choice.options:
+        return dmc.TextInput(value=_typed(value), **shared)
+    data: Any = [{"value": v, "label": f"{v}  ·  {about}" if about else v} for v, about in choice.options.items()]
+    shared |= {"data": data, "searchable": True, "clearable": True, "limit": 300}
+    shared["comboboxProps"] = {"width": "max-content", "position": "bottom-start"}
+    return (
+        dmc.MultiSelect(value=value or [], **shared) if choice.field in _SEVERAL else dmc.Select(value=value, **shared)
+    )
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_typed, value))
+    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+@callback(
+    Input({"reread": ALL}, "n_clicks"),
+    State({"answer": ALL}, "value"),
+    State("recording-id", "data"),
+)
+@rule("view", recording="recording_id")
+def reread(clicks: list[int | None], values: list[Any], recording_id: str) -> None:
+    if not pressed():
+        return
+    before = services().recordings.get(actor(), recording_id).mapping
+    typed = {field["id"]["answer"]: field.get("value") for field in ctx.states_list[0]}
+    # Text that was not touched is not parsed again, since an ID may hold a comma.
+    answers = before | {name: value for name, value in typed.items() if value != _typed(before.get(name))}
+    services().recordings.reimport(actor(), recording_id, {n: v for n, v in answers.items() if v not in (None, "", [])})
+    watch()
