@@ -3,11 +3,14 @@
 Each file is read by a new process, so the figures include starting Python and loading the libraries.
 """
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -96,6 +99,52 @@ CASES = {
 }
 
 
+def upload():
+    """The NWB file through a real server: the chunked upload, then the worker's import. Needs Linux's /proc."""
+    import servers
+
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([sys.executable, __file__, "--write", "nwb", folder], check=True)
+        path, peak = Path(folder) / "units.nwb", 0
+        with servers.Server(Path(folder), slots=1) as server, path.open("rb") as file:
+            recordings, start = server.services.recordings, time.perf_counter()
+            sent = _send(server, "POST", "", json.dumps({"name": path.name, "size": path.stat().st_size}).encode())
+            while chunk := file.read(sent["chunk_bytes"]):
+                sent = _send(server, "PUT", f"/{sent['id']}?offset={sent['received']}", chunk)
+                peak = max(peak, _memory(server.child.pid))
+            uploaded = time.perf_counter()
+            info = recordings.create(server.actor, sent["id"], SPIKES | {"align": "start_time"})
+            while (info := recordings.get(server.actor, info.id)).state == "importing":
+                peak = max(peak, _memory(server.child.pid))
+                time.sleep(0.02)
+            print(
+                f"upload (the NWB file, {info.state}): {uploaded - start:.1f} s to send, "
+                f"{time.perf_counter() - uploaded:.1f} s to bin, {peak / 1e9:.2f} GB at peak in server and workers "
+                f"together; load {os.getloadavg()[0]:.1f}"
+            )
+
+
+def _send(server, method, rest, body):
+    headers = {"Content-Type": "application/json" if method == "POST" else "application/octet-stream"}
+    request = urllib.request.Request(f"{server.url}/api/v1/uploads{rest}", body, headers, method=method)
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
+        return json.load(reply)
+
+
+def _memory(root):
+    """Resident bytes of a process and its descendants."""
+    parents, sizes = {}, {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields, pid = stat.read_text().rpartition(")")[2].split(), int(stat.parent.name)
+            parents[pid], sizes[pid] = int(fields[1]), int(fields[21]) * os.sysconf("SC_PAGE_SIZE")
+
+    def total(pid):
+        return sizes.get(pid, 0) + sum(total(child) for child, parent in parents.items() if parent == pid)
+
+    return total(root)
+
+
 def measure(name):
     with tempfile.TemporaryDirectory() as folder:
         # Written by another process too: a child's peak memory starts at its parent's.
@@ -117,5 +166,5 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--write"]:
         globals()[sys.argv[2]](Path(sys.argv[3]))
     else:
-        for case in sys.argv[1:] or CASES:
-            measure(case)
+        for case in sys.argv[1:] or [*CASES, "upload"]:
+            upload() if case == "upload" else measure(case)

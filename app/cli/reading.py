@@ -65,13 +65,18 @@ def recording_of(reading: Reading) -> Recording:
 
 
 def read_from(args: argparse.Namespace) -> Recording:
-    """The recording. How it was understood goes to standard error, so that no guess passes unseen."""
-    from cofire.core.readers.summary import guesses, shape
+    """The recording. How it was read and what deserves a look go to standard error, so that nothing passes unseen."""
+    from cofire.core.audit import audit
+    from cofire.core.readers.names import listed
+    from cofire.core.readers.summary import decisions, shape
 
     reading = examine_from(args)
     recording = recording_of(reading)
-    decided = [f"{name}: {text}" for name, text in guesses(reading.report).items()]
+    decided = [f"{name}: {text}" for name, text in decisions(reading.report).items()]
     print(f"Read {shape(recording)}.", *decided, *reading.report.notes, sep="\n", file=sys.stderr)
+    for finding in audit(recording, reading.report.trial_numbers):
+        if finding.level == "check":
+            print(f"Check: {finding.title}: {listed(finding.items, 4)} (see cofire inspect)", file=sys.stderr)
     return recording
 
 

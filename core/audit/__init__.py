@@ -8,10 +8,12 @@ import numpy as np
 from cofire.core.audit import detect
 from cofire.core.dropouts import lost_trials
 from cofire.core.errors import InputError
+from cofire.core.models import model_class
 from cofire.core.prepare import FEWEST_CONTRASTS, exclusions, order_is_lost, residuals
 from cofire.core.readers.draft import as_text
 from cofire.core.readers.names import counted, listed
 from cofire.core.recording import Recording
+from cofire.core.settings import parse_settings
 
 THIN = 5  # trials in a condition
 _SPARSE = 0.05  # spikes per bin
@@ -32,14 +34,16 @@ def audit(recording: Recording, trial_numbers: list[int] | None = None) -> list[
     """The findings for a fit with default settings, gravest first. Trials are named by `trial_numbers`, else 1, 2..."""
     numbers = np.array(trial_numbers or range(1, recording.counts.shape[1] + 1))
     findings = [_missing(recording)]
-    if not recording.is_profiles:
-        excluded = exclusions(recording)
-        usable = np.setdiff1d(np.arange(len(recording.neuron)), list(excluded))
-        findings += [_excluded(recording, excluded), _thin(recording), _order(recording), _bins(recording)]
-        try:
-            findings += _variability(recording, usable, numbers)
-        except InputError as error:
-            findings.append(Finding("unfit", "stop", "Too little to fit", [str(error)], "The fit will not start."))
+    try:
+        if recording.is_profiles:
+            model = model_class("profile")(recording, parse_settings({"model": "profile"}))
+            findings.append(_excluded(recording, model.excluded))
+        else:
+            excluded = exclusions(recording)
+            findings += [_excluded(recording, excluded), _thin(recording), _order(recording), _bins(recording)]
+            findings += _variability(recording, np.setdiff1d(np.arange(len(recording.neuron)), list(excluded)), numbers)
+    except InputError as error:
+        findings.append(Finding("unfit", "stop", "No fit as it stands", [str(error)], "The fit will not start."))
     return sorted((f for f in findings if f.items), key=lambda f: ("stop", "check", "handled").index(f.level))
 
 
@@ -53,6 +57,7 @@ def _variability(recording: Recording, usable: np.ndarray, numbers: np.ndarray) 
     lost = {i: np.flatnonzero(gone) for i, gone in enumerate(lost_trials(recording)[usable]) if gone.any()}
     drift = {i: share for i, share in detect.drifting(totals, seen).items() if i not in lost}
     artefacts = detect.artefacts(totals, seen)
+    strength = np.nansum(pooled.counts, axis=(1, 2))
     groups = detect.duplicates(pooled, residuals(pooled))
     return [
         Finding(
@@ -69,9 +74,9 @@ def _variability(recording: Recording, usable: np.ndarray, numbers: np.ndarray) 
             "check",
             f"{counted(len(groups), 'set')} of probable duplicates",
             [f"{', '.join(names[group])} (correlation {r:.2f})" for group, r in groups],
-            "These look like one neuron picked up more than once. The fit keeps them all and will put them in one "
-            "cluster, which says nothing about the brain: leave out all but one of each set.",
-            neurons=tuple(int(i) for group, _ in groups for i in usable[group[1:]]),
+            "These look like one neuron picked up more than once. The fit keeps them all and is likely to "
+            "cluster them, which says nothing about the brain: leave out all but one of each set.",
+            neurons=tuple(int(i) for group, _ in groups for i in usable[np.delete(group, strength[group].argmax())]),
         ),
         Finding(
             "dropouts",
@@ -85,7 +90,7 @@ def _variability(recording: Recording, usable: np.ndarray, numbers: np.ndarray) 
             "drift",
             "handled",
             f"{counted(len(drift), 'neuron')} drifting",
-            [f"{names[i]} ({share:.0%} of variance)" for i, share in drift.items()],
+            [f"{names[i]} ({share:.0%} of its variance)" for i, share in drift.items()],
             "The fit removes each neuron's slow drift, so that it does not pass for shared variability.",
             neurons=tuple(usable[list(drift)].tolist()),
         ),
@@ -120,11 +125,14 @@ def _pooled(recording: Recording) -> Recording:
 
 
 def _excluded(recording: Recording, excluded: dict[int, str]) -> Finding:
+    by_reason: dict[str, list[str]] = {}
+    for place, why in sorted(excluded.items(), key=lambda item: (item[1] != "silent", item[1])):
+        by_reason.setdefault(why, []).append(recording.neuron[place])
     return Finding(
         "excluded",
         "handled",
-        f"{counted(len(excluded), 'neuron')} silent, constant or nearly so",
-        [f"{recording.neuron[i]} ({why})" for i, why in excluded.items()],
+        f"{counted(len(excluded), 'profile' if recording.is_profiles else 'neuron')} cannot be analysed",
+        [f"{', '.join(names)} ({why})" for why, names in by_reason.items()],
         "The fit excludes them. They keep their place in every output, marked as excluded.",
     )
 

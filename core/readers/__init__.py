@@ -53,7 +53,7 @@ def examine(
 ) -> Reading:
     """As `read`, with a report of how the file was read. What other answers could mend is reported, not raised."""
     from cofire.core.readers.formats import read_source
-    from cofire.core.readers.report import NeedsAnswer
+    from cofire.core.readers.report import NeedsAnswer, UnusableFile
 
     source = _source(path, mapping, events, metadata, progress)
     try:
@@ -61,7 +61,8 @@ def examine(
     except NeedsAnswer:
         pass
     except InputError as error:
-        if not (events or metadata or any(choice.origin == "given" for choice in source.report.choices)):
+        answered = events or metadata or any(choice.origin == "given" for choice in source.report.choices)
+        if isinstance(error, UnusableFile) or not answered:
             raise
         source.report.problem = str(error)
     return Reading(None, source.report)

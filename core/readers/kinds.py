@@ -4,7 +4,7 @@ import re
 import zipfile
 from pathlib import Path
 
-from cofire.core.errors import InputError
+from cofire.core.readers.report import UnusableFile
 from cofire.core.readers.source import unpacking
 
 # kind -> its name for users, and the suffixes that promise it
@@ -56,16 +56,16 @@ def kind_of(path: Path) -> str:
         with path.open("rb") as file:
             start = file.read(4096)
     except OSError as error:
-        raise InputError(f"Cannot open {path}: {error.strerror}.") from None
+        raise UnusableFile(f"Cannot open {path}: {error.strerror}.") from None
     if not start.strip(b" \t\r\n\xef\xbb\xbf"):
-        raise InputError(f"{path.name}: the file is empty. Copy or export it again.")
+        raise UnusableFile(f"{path.name}: the file is empty. Copy or export it again.")
     suffix = path.suffix.lower()
     kind = "pickle" if suffix in _PICKLE_SUFFIXES else _from_content(path, start)
     if kind in _REFUSED:
-        raise InputError(f"{path.name}: {_REFUSED[kind]}")
+        raise UnusableFile(f"{path.name}: {_REFUSED[kind]}")
     name, suffixes = KINDS[kind]
     if suffix not in suffixes and any(suffix in promised for _, promised in KINDS.values()):
-        raise InputError(
+        raise UnusableFile(
             f"{path.name}: the name ends in {suffix}, but the content is a {name}. "
             f"If it is the right file, rename it to end in {suffixes[0]}."
         )

@@ -47,6 +47,10 @@ class Report(BaseModel):
         return [choice for choice in self.choices if choice.origin == "open"]
 
 
+class UnusableFile(InputError):
+    """The file is empty, damaged or of another kind, which no answer can mend."""
+
+
 class NeedsAnswer(InputError):
     """The file is sound but ambiguous. `questions` say which mapping fields to set, and their options."""
 

@@ -70,7 +70,10 @@ def pick_trials(source: Source, trials: Items) -> Trials:
     covariates = {
         other: column[keep].astype(float)
         for other, column in trials.columns.items()
-        if other != name and role(other) != "trial" and column.dtype.kind in "biuf" and not is_blank(column).all()
+        if other != name
+        and role(other) != "trial"
+        and column.dtype.kind in "biuf"
+        and len(set(column[~is_blank(column)])) > 1
     }
     covariates.pop("bin_seconds", None)
     return Trials(np.flatnonzero(keep), whole(condition[keep]), covariates)

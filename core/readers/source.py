@@ -9,7 +9,7 @@ from typing import Any
 from cofire.core.errors import InputError
 from cofire.core.readers.mapping import Mapping
 from cofire.core.readers.names import plain
-from cofire.core.readers.report import Choice, NeedsAnswer, Report
+from cofire.core.readers.report import Choice, NeedsAnswer, Report, UnusableFile
 
 Progress = Callable[[float, str], None]  # the share done, from 0 to 1, and what is being done
 
@@ -92,7 +92,7 @@ def unpacking(path: Path) -> Iterator[None]:
         raise
     except Exception as error:
         detail = str(error).replace(str(path), path.name).partition("\n")[0][:160] or type(error).__name__
-        raise InputError(
+        raise UnusableFile(
             f"{path.name}: the file is damaged or cut short ({detail}). Copy or export it again."
         ) from error
 

@@ -17,16 +17,17 @@ def shape(recording: Recording) -> str:
     return f"{sizes} in {counted(len(recording.conditions), 'condition')}"
 
 
-def guesses(report: Report) -> dict[str, str]:
-    """The decisions that give the values their meaning, where they are not the user's own."""
-    weighty = ("sheet", "layout", "variable", "axes", "units", "align", "event_unit", "condition")
-    return {
-        str(Mapping.model_fields[c.field].title): f"{c.value} ({c.options[c.value]})".removesuffix(" ()")
-        if c.field != "condition"
-        else f"from {c.value}"
-        for c in report.choices
-        if c.field in weighty and c.origin == "guessed" and c.value not in (NONE, "condition") and c.value in c.options
-    }
+def decisions(report: Report) -> dict[str, str]:
+    """The choices that give the values their meaning, by title."""
+    explained = ("layout", "axes", "units", "absent")
+    named = ("sheet", "variable", "time_unit", "event_unit", "align", "landmarks", "condition")
+    rows = {}
+    for choice in report.choices:
+        if choice.field in explained + named and choice.value and choice.value not in (NONE, "condition", "counts"):
+            text = ", ".join(choice.value) if isinstance(choice.value, list) else choice.value
+            meaning = f" ({choice.options[text]})" if choice.field in explained else ""
+            rows[str(Mapping.model_fields[choice.field].title)] = text + meaning
+    return rows
 
 
 def facts(recording: Recording) -> dict[str, str]:
@@ -37,11 +38,17 @@ def facts(recording: Recording) -> dict[str, str]:
         else f"from {np.nanmin(r.counts):g} to {np.nanmax(r.counts):g}"
     )
     missing = int(np.isnan(r.counts).sum())
-    sizes = zip(as_text(r.conditions), np.bincount(r.condition_index), strict=True)
+    sizes = zip(
+        as_text(r.conditions.round(4) if r.conditions.dtype.kind == "f" else r.conditions),
+        np.bincount(r.condition_index),
+        strict=True,
+    )
     rows = {
         "Values": values + f"; {missing:,} missing" * bool(missing),
         "IDs": listed(r.neuron),
-        "Conditions": "" if r.is_profiles else listed((f"{name} ({size})" for name, size in sizes), 16),
+        "Conditions": ""
+        if r.is_profiles or len(r.conditions) == 1
+        else listed((f"{name} ({size})" for name, size in sizes), 16),
         "Bins": f"{r.bin_seconds:g} s each, from {r.times[0]:g} s"
         if r.bin_seconds
         else listed(f"{t:g}" for t in r.times),

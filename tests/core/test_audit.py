@@ -37,7 +37,7 @@ def test_each_fault_is_found_by_name():
     assert found["drift"].neurons == (1,)
     assert found["dropouts"].items == ["3 (silent in trials 201-260)"]
     assert found["duplicates"].items[0].startswith("4, 5, 6 (")
-    assert found["duplicates"].neurons == (4, 5)
+    assert set(found["duplicates"].neurons) == {3, 4, 5} - {3 + counts[3:6].sum(axis=(1, 2)).argmax()}
     assert found["artefacts"].items[0].startswith("trial 141 ")
     assert found["thin"].items == ["7 (2 trials)"]
     assert found["missing"].items == ["7 (10%)"]
@@ -49,6 +49,13 @@ def test_a_neuron_that_is_silent_in_one_block_of_trials_has_not_dropped_out():
     recording = recording.select(trials=np.argsort(recording.condition, kind="stable"))
     recording.counts[0, recording.condition >= 270] = 0
     assert list(by_kind(recording)) == ["order"]
+
+
+def test_profiles_are_audited_by_their_own_model():
+    counts = np.random.default_rng(0).normal(size=(6, 1, 8))
+    counts[2] = 1
+    assert by_kind(Recording(counts))["excluded"].items[0].startswith("3 (")
+    assert audit(Recording(counts[:, :, :2]))[0].level == "stop"
 
 
 def test_swapped_axes_narrow_bins_and_too_few_trials():

@@ -31,7 +31,7 @@ def section(info: RecordingInfo) -> html.Section:
 
 def _preview(info: RecordingInfo, report: Report) -> list[Any]:
     recording = services().recordings.load(actor(), info.id)
-    facts = summary.guesses(report) | summary.facts(recording)
+    facts = summary.decisions(report) | summary.facts(recording)
     names = ["by-trial"] * (not recording.is_profiles) + ["by-bin"] * (
         recording.is_profiles or len(recording.times) > 1
     )
@@ -46,9 +46,12 @@ def _controls(info: RecordingInfo, report: Report) -> list[Any]:
     asked = [choice for choice in report.questions if choice.field != "events"]
     wanted = next((choice.question for choice in report.questions if choice.field == "events"), "")
     decided = [choice for choice in report.choices if choice.origin != "open"]
+    # A window means nothing without its event, and landmarks may take its place.
+    timing = [c for c in decided if c.field in ("align", "landmarks") and any(q.field == "window" for q in asked)]
+    decided = [choice for choice in decided if choice not in timing]
     groups = {
-        "Change how it is read": [choice for choice in decided if choice.field not in form.SELECTION],
-        "Select neurons, trials and bins": [choice for choice in decided if choice.field in form.SELECTION],
+        "Change how it is read or binned": [choice for choice in decided if choice.field not in form.SELECTION],
+        "Select neurons, trials and bins": [c for name in form.SELECTION for c in decided if c.field == name],
     }
     folds = [fold(title, form.fields(choices), form.submit(title)) for title, choices in groups.items() if choices]
     folds.append(fold("Add a table of events or of neuron metadata", second_files.zones(info, bool(wanted))))
@@ -57,7 +60,8 @@ def _controls(info: RecordingInfo, report: Report) -> list[Any]:
         shown.open = bool(report.problem)  # type: ignore[attr-defined]
     return [
         wanted and stack(notice(wanted, "warn"), second_files.zone(info, "events")),
-        asked and stack(form.questions(asked), form.submit("questions", main=True)),
+        asked
+        and stack(form.questions(asked), timing and form.fields(timing[::-1]), form.submit("questions", main=True)),
         info.state != "ready" and saved.shortcuts(),
         stack(*folds, kind="folds"),
     ]

@@ -12,7 +12,7 @@ from cofire.app.services.infos import RecordingInfo
 from cofire.core.audit import Finding
 
 LEVELS = {"stop": ("Cannot fit", "bad"), "check": ("Check", "warn"), "handled": ("Handled", "good")}
-SHOWN = 6  # names, before the rest are folded away
+SHOWN = 4  # lines, before the rest are folded away
 
 
 def section(info: RecordingInfo) -> Any:
@@ -32,14 +32,19 @@ def _finding(finding: Finding, can_manage: bool) -> html.Div:
             html.H3(finding.title),
             offered and row(button(text, {"leave-out": finding.kind}, size="compact-xs"), kind="push"),
         ),
-        html.P(" · ".join(finding.items[:SHOWN])),
-        more and fold(f"and {len(more):,} more", html.P(" · ".join(more))),
+        html.P("\n".join(finding.items[:SHOWN]), className="prose"),
+        more and fold(f"and {len(more):,} more", html.P("\n".join(more), className="prose")),
         muted(finding.action),
         kind="tight finding",
     )
 
 
-@callback(Output("audit", "children"), Input("audit-version", "data"), State("recording-id", "data"), prevent_initial_call=False)
+@callback(
+    Output("audit", "children"),
+    Input("audit-version", "data"),
+    State("recording-id", "data"),
+    prevent_initial_call=False,
+)
 @rule("view", recording="recording_id")
 def fill(version: str, recording_id: str) -> list[Any]:
     can_manage = services().recordings.get(actor(), recording_id).can_manage

@@ -6,20 +6,20 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, State, ctx, html
 
 from cofire.app.pages.context import callback, services
-from cofire.app.pages.parts import button, row, tiles
+from cofire.app.pages.parts import button, row, stack, tiles
 from cofire.app.pages.reading.actions import pressed, watch
 from cofire.app.server.guard import actor, rule
 from cofire.core.readers.mapping import Mapping
 from cofire.core.readers.report import Choice
 
-SELECTION = ("keep_neurons", "drop_neurons", "keep_trials", "drop_trials", "keep_conditions", "keep_bins", "merge")
+SELECTION = ("keep_neurons", "keep_trials", "keep_bins", "drop_neurons", "drop_trials", "merge", "keep_conditions")
 _SEVERAL = ("landmarks", "id_columns", "other_columns", "keep_conditions")
 _PREFILLED = ("window", "bin_seconds", "landmark_bins")  # matters of taste; a fact about the file is never prefilled
 _FEW = 6  # options that are shown side by side rather than in a list
 
 
 def questions(choices: list[Choice]) -> html.Div:
-    return tiles(*map(_question, choices), least=320)
+    return stack(*map(_question, choices), kind="questions")
 
 
 def fields(choices: list[Choice]) -> html.Div:
@@ -33,7 +33,10 @@ def submit(name: str, main: bool = False) -> html.Div:
 def _question(choice: Choice) -> Any:
     shared: dict[str, Any] = {"id": {"answer": choice.field}, "label": choice.question, "size": "sm"}
     if 0 < len(choice.options) <= _FEW and choice.field not in _SEVERAL:
-        radios = [dmc.Radio(value=value, label=value, description=about) for value, about in choice.options.items()]
+        radios = [
+            dmc.Radio(value=value, label=value, description=about if about != value else "")
+            for value, about in choice.options.items()
+        ]
         return dmc.RadioGroup(dmc.Stack(radios, gap=8, mt=8), **shared)
     start = choice.suggestion if choice.field in _PREFILLED else None
     hint = "Choose" if choice.options else f"For example {_typed(choice.suggestion)}" if choice.suggestion else ""

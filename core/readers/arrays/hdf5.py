@@ -35,7 +35,7 @@ def open_hdf5(path: Path) -> h5py.File:
 
 def child(group: h5py.Group, name: str) -> Any:
     """A member of a group, or None. HDF5 can point into other files on this machine; those are never followed."""
-    link = group.get(name, getlink=True)
+    link = None if "/" in name else group.get(name, getlink=True)
     return stored_here(group[name]) if isinstance(link, h5py.HardLink) else None
 
 

@@ -11,7 +11,7 @@ from cofire.core.errors import InputError
 from cofire.core.readers import limits, native
 from cofire.core.readers.arrays.axes import read_variables
 from cofire.core.readers.arrays.variables import Variable
-from cofire.core.readers.draft import Draft, Items
+from cofire.core.readers.draft import Draft, Items, as_text
 from cofire.core.readers.finish import finish
 from cofire.core.readers.kinds import UNPICKLE
 from cofire.core.readers.source import Source, unpacking
@@ -79,6 +79,7 @@ def _read_native(source: Source, variables: dict[str, Variable]) -> Recording:
     if source.mapping.answers().keys() == {"version"} and not (source.events or source.metadata):
         for field in ("keep_neurons", "drop_neurons", "keep_trials", "drop_trials", "keep_bins", "merge"):
             source.choose(field)
+        source.choose("keep_conditions", options=as_text(saved.conditions), guess=[])
         return saved
     neurons = Items(len(saved.neuron), saved.neuron, saved.metadata)
     trials = Items(len(saved.condition), None, saved.covariates | {"condition": saved.condition})

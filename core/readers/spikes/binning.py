@@ -47,8 +47,10 @@ def bin_spikes(source: Source, trains: Trains, listed_trials: Items, in_seconds:
     marks = marks[trials.kept]
     for name in event_times.on_clock({n: events[n] for n in trials.covariates if n in events}):
         # As a time from the trial's first event, a later event is a covariate such as reaction time.
-        delay = trials.covariates.pop(name) * scales.get(name, scales[names[0]]) - marks[:, 0]
-        if name != names[0]:
+        delay = trials.covariates[name] * scales.get(name, scales[names[0]]) - marks[:, 0]
+        if name == names[0]:
+            del trials.covariates[name]
+        elif np.isfinite(delay).any() and np.nanstd(delay) < 0.1 * marks[:, 0].std():
             trials.covariates[name] = delay
 
     if warped:

@@ -23,7 +23,8 @@ def on_clock(events: dict[str, np.ndarray]) -> list[str]:
 
     def rises(times: np.ndarray) -> bool:
         steps = np.diff(times[np.isfinite(times)])
-        return len(times) == 1 or (len(steps) > 0 and (steps > 0).mean() > 0.9)
+        numbering = len(events) > 1 and times[0] in (0, 1) and (steps == 1).all()
+        return len(times) == 1 or (len(steps) > 0 and (steps > 0).mean() > 0.9 and not numbering)
 
     return [name for name, times in events.items() if rises(times)]
 
@@ -58,7 +59,7 @@ def choose_spike_unit(source: Source, trains: Trains, trials: int) -> str | None
         for unit, scale in known_scales(source, trains).items()
     }
     options = {
-        unit: name + (f": neurons would average {rates[unit]:,.3g} spikes/s" if unit in rates else "")
+        unit: name + (f": neurons would average {float(f'{rates[unit]:.2g}'):,g} spikes/s" if unit in rates else "")
         for unit, name in UNITS.items()
     }
     likely = min(rates, key=lambda unit: abs(np.log(rates[unit] / 5)))

@@ -1,5 +1,6 @@
 """Open a table, whichever of the three formats it is in."""
 
+import re
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from cofire.core.errors import InputError
 from cofire.core.readers import limits
 from cofire.core.readers.kinds import KINDS, kind_of
 from cofire.core.readers.names import only
+from cofire.core.readers.report import UnusableFile
 from cofire.core.readers.source import Source, unpacking
 from cofire.core.readers.tables.header import HEAD, find_header, is_headless, name_columns
 from cofire.core.readers.tables.table import Table
@@ -22,7 +24,7 @@ def load_table(source: Source, path: Path, sheet_field: str = "sheet") -> Table:
     """`sheet_field` is the field of the mapping that picks the sheet, should this be a workbook."""
     kind = kind_of(path)
     if kind not in ("text", "workbook", "parquet"):
-        raise InputError(f"{path.name}: expected a table (CSV, TSV, XLSX or Parquet); found a {KINDS[kind][0]}.")
+        raise UnusableFile(f"{path.name}: expected a table (CSV, TSV, XLSX or Parquet); found a {KINDS[kind][0]}.")
     with unpacking(path):
         if kind == "text":
             cells = read_text(path)
@@ -47,9 +49,7 @@ def _read_sheet(source: Source, path: Path, field: str) -> Cells:
     from python_calamine import CalamineWorkbook
 
     if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        limits.check_bytes(path, "unpacked, the workbook", size, limits.TABLE_BYTES)
+        _check_workbook(path)
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
         merges = path.suffix.lower() in (".xlsx", ".xlsm", ".xls")
         sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=merges) for name in workbook.sheet_names}
@@ -68,6 +68,20 @@ def _read_sheet(source: Source, path: Path, field: str) -> Cells:
     header, top = ([""] * len(grid[0]), top - 1) if is_headless(grid[top]) else (grid[top], top)
     columns = [pa.chunked_array([column[top + 1 :]], pa.string()) for column in zip(*grid, strict=True)]
     return Cells(header, columns, np.arange(top + 2, len(grid) + 1))
+
+
+def _check_workbook(path: Path) -> None:
+    """Before calamine opens it, which sets aside room for every cell up to the furthest one."""
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        limits.check_bytes(path, "unpacked, the workbook", size, limits.TABLE_BYTES)
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            with archive.open(name) as sheet:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
+            if corner:
+                columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+                what = f"cells, up to {corner[1].decode()}{int(corner[2])}"
+                limits.check_count(path, what, columns * int(corner[2]), limits.SHEET_CELLS)
 
 
 def _as_typed(cell: Any) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from writers import WRITERS, small
@@ -113,3 +114,19 @@ def test_the_templates_read_without_questions(tmp_path):
         assert found.metadata["area"].tolist() == ["M1", "M1", "PMd"]
         assert found.covariates["reaction_time"][0] == 0.25
     assert read(tmp_path / "profiles.csv").counts.shape == (3, 1, 8)
+
+
+def test_a_stray_cell_far_out_in_a_sheet_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "neuron")
+        sheet.write("XFD1048576", "x")
+    with pytest.raises(InputError, match="cells, up to XFD1048576; the limit"):
+        read(tmp_path / "a.xlsx")
+
+
+def test_a_damaged_second_file_is_refused_rather_than_kept(tmp_path):
+    arguments = WRITERS["spike_table"](small(), tmp_path)
+    arguments["events"].write_bytes(b"")
+    with pytest.raises(InputError, match=r"ev\.csv: the file is empty"):
+        examine(**arguments)

@@ -47,7 +47,9 @@ def test_an_event_on_another_clock_is_refused(tmp_path):
     path = save_nwb(file, tmp_path / "a.nwb")
     with pytest.raises(InputError, match="cue does not seem to be on the recording's clock"):
         read(path, window(BASE) | {"align": "cue"})
-    assert read(path, ALIGNED).covariates["stop_time"] == pytest.approx(1)
+    covariates = read(path, ALIGNED).covariates
+    assert covariates["stop_time"] == pytest.approx(1)
+    assert covariates["cue"][0] == 10.51
 
 
 def test_a_wrong_unit_is_refused(tmp_path):
