@@ -1,15 +1,19 @@
 """Fixtures with real parts. A test whose part is absent is skipped with the reason, except in CI, where it fails."""
 
+import io
 import os
 import shutil
 from urllib.parse import urlsplit
 
 import pytest
 import servers
+from threadpoolctl import threadpool_limits
 
 from cofire.app.services import Services
+from cofire.app.services.kinds import KINDS
 from cofire.core.simulate import Experiment, simulate
 from cofire.worker.config import Config
+from cofire.worker.slots import Slots
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -49,6 +53,28 @@ def services(tmp_path):
     services = Services(Config(data_dir=tmp_path / "data"))
     yield services
     services.store.engine.dispose()
+
+
+@pytest.fixture(scope="session")
+def work():
+    """`work(services)` does all that is queued, in this process, with a worker's own code."""
+
+    def work(services):
+        with threadpool_limits(1):
+            Slots(services.store, KINDS, send=lambda count: None).work()
+
+    return work
+
+
+@pytest.fixture(scope="session")
+def upload():
+    """`upload(services, actor, name, content)` gives the id of a finished upload."""
+
+    def upload(services, actor, name, content):
+        begun = services.uploads.begin(actor, name, len(content))
+        return services.uploads.write(actor, begun.id, 0, io.BytesIO(content), len(content)).id
+
+    return upload
 
 
 @pytest.fixture(scope="session")

@@ -39,14 +39,16 @@ def when_orphaned(stop: Callable[[], None]) -> None:
 
 
 class Isolation:
-    """Keeps one child ready, so that an import does not wait for Python to start."""
+    """Once prepared, it keeps one child ready, so that an import does not wait for Python to start."""
 
     def __init__(self, store: Store) -> None:
         self.store, self._lock = store, threading.Lock()
         self._ready: subprocess.Popen[str] | None = None
+        self._wanted = False
 
     def prepare(self) -> None:
         with self._lock:
+            self._wanted = True
             if not self._ready or self._ready.poll() is not None:
                 self._ready = spawn(self.store.config, __name__)
 
@@ -65,7 +67,8 @@ class Isolation:
                     child.kill()
             if code:
                 leases.crashed(self.store, job, _cause(code))
-        self.prepare()
+        if self._wanted:
+            self.prepare()
 
     def _wait(self, child: "subprocess.Popen[str]", job: JobRow) -> int:
         deadline = time.monotonic() + 3600 * MOST_HOURS

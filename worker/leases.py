@@ -135,7 +135,9 @@ def crashed(store: Store, job: JobRow, how: str) -> None:
 
 def halt(session: Session, run: RunRow) -> None:
     """Void the claims on a run's parts and queue no more. Its slices stay, for when it is resumed."""
-    session.execute(update(JobRow).where(JobRow.lane == run.id).values(state="done", losses=0, crashes=0, **FREED))
+    session.execute(
+        update(JobRow).where(JobRow.lane == run.id).values(state="done", doing="", losses=0, crashes=0, **FREED)
+    )
 
 
 def recover(store: Store, worker_id: str, mine: Callable[[], Collection[str]]) -> int:
@@ -199,3 +201,4 @@ def _fail(held: Held, reason: str) -> None:
     elif isinstance(parent, RecordingRow):
         parent.error = reason
         parent.state = "ready" if parent.data else "needs answers" if parent.report else "failed"
+        parent.bytes *= parent.state != "failed"

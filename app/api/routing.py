@@ -5,10 +5,11 @@ from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any, NamedTuple, TypeVar
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response, abort, request
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
+from cofire.app.server.guard import rule
 from cofire.core.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -55,6 +56,13 @@ def route(method: str, path: str, status: int = 200, raw: bool = False) -> Calla
         return function
 
     return register
+
+
+@blueprint.get("/<path:path>")
+@rule("visitor")
+def no_such_route(path: str) -> Response:
+    """Otherwise the dashboard would answer, as it does for any address."""
+    abort(404, f"The API has no GET /{path}. Its routes are listed at {request.script_root}/api.")
 
 
 def _parse(name: str, annotation: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import signal
 import socket
 import sys
@@ -48,7 +49,10 @@ def run(args: Namespace) -> None:
         server = import_module("waitress").create_server(create_app(services), sockets=[listener], **_options(config))
         host, port = listener.getsockname()[:2]
         address = config.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}"
-        print(f"cofire is at {address}/ and keeps its data in {config.data_dir}. Ctrl-C stops it.", flush=True)
+        if config.log_format == "json":
+            logging.getLogger(__name__).info("serving", extra={"address": address})
+        else:
+            print(f"cofire is at {address}/ and keeps its data in {config.data_dir}. Ctrl-C stops it.", flush=True)
         threading.Thread(target=_load_ahead, daemon=True).start()
         server.run()
 

@@ -1,7 +1,6 @@
 """The Flask app that carries the dashboard, the REST API and the account pages."""
 
 from importlib import import_module
-from importlib.util import find_spec
 
 from flask import Flask, Response
 
@@ -29,8 +28,7 @@ def create_app(services: Services) -> Flask:
     app.add_url_rule("/healthz", view_func=healthz)
     for module in BLUEPRINTS:
         app.register_blueprint(import_module(module).blueprint)
-    if find_spec("cofire.app.dashboard"):
-        import_module("cofire.app.dashboard").mount(app, services)
+    app.extensions["dash"] = import_module("cofire.app.dashboard").mount(app, services)
     return app
 
 

@@ -14,6 +14,7 @@ from cofire.app.services.access import Need, check_admin, check_member
 from cofire.worker.store.tables import RecordingRow, RunRow
 
 Standing = Literal["anyone", "visitor", "member", "admin"]  # a visitor is a member, or holds a link
+OPEN_ASSETS = ("/assets/fonts/", "/assets/icons/")  # the sign-in page shows them
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -73,8 +74,8 @@ def admit() -> None:
     if _is_foreign() and (request.method not in ("GET", "HEAD") or "Origin" in request.headers):
         abort(403, "This request was made by another site. Behind a proxy, set COFIRE_PUBLIC_URL.")
     declared = getattr(current_app.view_functions.get(request.endpoint or ""), "rule", None)
-    if not declared or declared.need != "anyone":
-        _check_standing("visitor")
+    if not request.path.startswith(OPEN_ASSETS):
+        _check_standing(declared.need if declared and not (declared.run or declared.recording) else "visitor")
 
 
 def is_loopback(host: str) -> bool:

@@ -162,10 +162,10 @@ class Runs(Service):
         if run.state not in ACTIVE:
             return {"done": verdict.get("message", ""), "failed": run.error}.get(run.state, "Cancelled.")
         workers = self.live_workers(session)
-        if not workers:
-            return self.no_worker()
         if held_up := session.scalar(select(func.max(JobRow.doing)).where(JobRow.lane == run.id)):
             return held_up
+        if not workers:
+            return self.no_worker()
         if not run.slices and any(worker.compiling for worker in workers):
             return COMPILING
         if run.state == "queued" or not run.layout:

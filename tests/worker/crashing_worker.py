@@ -1,0 +1,22 @@
+"""A worker whose sampler crashes the process on any run named "poison"."""
+
+import ctypes
+import resource
+
+from cofire.worker import sampling
+
+
+def sample(context):
+    if context.run.name == "poison":
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        ctypes.string_at(0)
+    sampling.sample(context)
+
+
+if __name__ == "__main__":
+    from cofire.app.cli import main
+    from cofire.worker.context import Kind
+    from cofire.worker.slots import OWN_KINDS
+
+    OWN_KINDS["sample"] = Kind("crashing_worker:sample")
+    main(["worker", "--supervised", "--slots", "2"])
