@@ -23,18 +23,22 @@ MANUAL = (ROOT / "docs/administration.md").read_text()
 PASSWORD = "a long enough password"
 
 
-def compose_config(**variables):
-    plugin = shutil.which("docker") and not subprocess.run(["docker", "compose", "version"], capture_output=True).returncode
+def compose_config(folder, **variables):
+    plugin = (
+        shutil.which("docker") and not subprocess.run(["docker", "compose", "version"], capture_output=True).returncode
+    )
     if not plugin and not shutil.which("docker-compose"):
         pytest.skip("Docker Compose is not installed")
-    command = [*(["docker", "compose"] if plugin else ["docker-compose"]), "--env-file", os.devnull, "config"]
-    done = subprocess.run(command, cwd=ROOT, env=os.environ | variables, capture_output=True, text=True)
+    command = [*(["docker", "compose"] if plugin else ["docker-compose"]), "config"]
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     return yaml.safe_load(done.stdout)["services"] if not done.returncode else done.stderr
 
 
-def test_the_file_is_valid_and_closed_by_default():
-    assert "put it in .env" in compose_config()
-    services = compose_config(COFIRE_DATABASE_PASSWORD="chosen")
+def test_the_file_is_valid_and_closed_by_default(tmp_path):
+    assert "put it in .env" in compose_config(tmp_path)
+    services = compose_config(tmp_path, COFIRE_DATABASE_PASSWORD="chosen")
     assert [name for name, service in services.items() if "ports" in service] == ["web"]
     assert all("healthcheck" in service and "restart" in service for service in services.values())
     assert re.findall(r"^USER (.*)", (ROOT / "Dockerfile").read_text(), re.M) == ["cofire"]
@@ -47,7 +51,7 @@ class Stack(ExitStack):
 
     def __init__(self, folder, **variables):
         super().__init__()
-        self.folder, self.port, self.services = folder, free_port(), compose_config(**variables)
+        self.folder, self.port, self.services = folder, free_port(), compose_config(folder, **variables)
 
     def up(self):
         account, redis = self.services["postgres"]["environment"], self.services["redis"]["command"]
@@ -56,6 +60,7 @@ class Stack(ExitStack):
         redis = self.enter_context(Redis(self.folder, *redis[1:]))
         self.local = {"@postgres:": "@127.0.0.1:", "//redis:": "//127.0.0.1:", "/data": str(self.folder / "data")}
         self.local |= {"5432": str(postgres.port), "6379": str(redis.port), "8050": str(self.port)}
+        self.local["0.0.0.0"] = "127.0.0.1"
         self.logs = {name: self.folder / f"{name}.log" for name in ("web", "worker")}
         assert not self.healthy("web") and not self.healthy("worker")
         for name, log in self.logs.items():
@@ -85,8 +90,9 @@ def nginx(folder, port, upstream):
     location = re.search(r"```nginx\n(.*?)```", MANUAL, re.S)[1].replace("8050", str(upstream))
     scratch = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}} http {{ access_log off; {scratch} "
-        f"server {{ listen 127.0.0.1:{port} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem; {location} }} }}"
+        "daemon off; master_process off; pid nginx.pid; error_log stderr; events {} "
+        f"http {{ access_log off; {scratch} server {{ listen 127.0.0.1:{port} ssl; "
+        f"ssl_certificate cert.pem; ssl_certificate_key key.pem; {location} }} }}"
     )
 
     def ready():

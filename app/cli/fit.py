@@ -28,16 +28,20 @@ def add_options(parser: ArgumentParser) -> None:
         metavar="CONDITION:BIN",
         help="where all cells' matrices would be too large to write, one to write anyway; bins count from 1",
     )
+    add_settings(parser)
+    reading.add_options(parser)
+
+
+def add_settings(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("settings")
     for name, field in Settings.model_fields.items():
         default = "" if field.default in (None, ()) else f" Default: {field.default}."
         text = f"{field.description}{default}".replace("%", "%%")
         group.add_argument(f"--{name.replace('_', '-')}", metavar=_metavar(field.annotation), help=text)
-    reading.add_options(parser)
 
 
 def run(args: Namespace) -> None:
-    settings = _settings(args)
+    settings = settings_from(args)
     if args.threads is not None and args.threads < 1:
         raise InputError("--threads must be at least 1.")
     recording = reading.read_from(args)
@@ -46,7 +50,7 @@ def run(args: Namespace) -> None:
     args.out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made should not cost a whole fit
     if fresh:
         args.out.rmdir()
-    result = _fit(recording, settings, args)
+    result = fit_with_progress(recording, settings, args)
 
     from cofire.core.outputs import write_outputs
 
@@ -60,7 +64,7 @@ def run(args: Namespace) -> None:
         _tell(result, args.out)
 
 
-def _settings(args: Namespace) -> Settings:
+def settings_from(args: Namespace) -> Settings:
     values: dict[str, Any] = {}
     for name, field in Settings.model_fields.items():
         if (text := getattr(args, name)) is not None:
@@ -86,7 +90,7 @@ def _cell(recording: Recording, settings: Settings, text: str) -> tuple[int, int
     return names.index(condition) * (settings.scope != "bin"), (int(number) - 1) * (settings.scope != "condition")
 
 
-def _fit(recording: Recording, settings: Settings, args: Namespace) -> Result:
+def fit_with_progress(recording: Recording, settings: Settings, args: Namespace) -> Result:
     from tqdm import tqdm
 
     from cofire.core.local import fit
