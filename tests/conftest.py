@@ -52,7 +52,7 @@ def services(tmp_path):
     """An empty store, with no worker."""
     services = Services(Config(data_dir=tmp_path / "data"))
     yield services
-    services.store.engine.dispose()
+    services.store.close()
 
 
 @pytest.fixture(scope="session")

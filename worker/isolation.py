@@ -26,7 +26,7 @@ MOST_HOURS = 6
 def spawn(config: Config, *arguments: str) -> "subprocess.Popen[str]":
     """A Python child whose standard input closes when this process ends, however it ends; see `when_orphaned`."""
     command = [sys.executable, "-P", "-m", *arguments]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, env=config.environment(), text=True, start_new_session=True)
+    return subprocess.Popen(command, stdin=subprocess.PIPE, env=config.environment(), text=True, process_group=0)
 
 
 def when_orphaned(stop: Callable[[], None]) -> None:

@@ -43,7 +43,7 @@ class Claim(NamedTuple):
 def next_lane(store: Store, session: Session, only_idle: bool) -> str | None:
     """Whose turn it is: the user, and then the lane, with the least running, and of those the longest unserved."""
     running = func.count(case((JobRow.state == "running", 1)))
-    ready = func.count(case(((JobRow.state == "queued") & (JobRow.not_before <= store.now()), 1)))
+    ready = func.count(case(((JobRow.state == "queued") & (JobRow.not_before <= store.now), 1)))
     lanes = session.execute(
         select(JobRow.lane, JobRow.owner_id, running, ready, func.max(JobRow.claimed), func.min(JobRow.created))
         .where(JobRow.state.in_(ACTIVE))
@@ -68,12 +68,12 @@ def claim(store: Store, worker_id: str, token: str, only_idle: bool = False) -> 
             return None
         first = (
             select(JobRow.id)
-            .where(JobRow.lane == lane, JobRow.state == "queued", JobRow.not_before <= store.now())
+            .where(JobRow.lane == lane, JobRow.state == "queued", JobRow.not_before <= store.now)
             .order_by(JobRow.done, JobRow.rank)
             .limit(1)
             .with_for_update(skip_locked=True)
         )
-        taken = {"state": "running", "token": token, "worker_id": worker_id, "claimed": store.now(), "doing": ""}
+        taken = {"state": "running", "token": token, "worker_id": worker_id, "claimed": store.now, "doing": ""}
         statement = update(JobRow).where(JobRow.id == first.scalar_subquery()).values(taken).returning(JobRow)
         job = session.scalar(statement.execution_options(synchronize_session=False))
         losses = session.scalar(select(func.max(JobRow.losses)).where(JobRow.lane == lane)) or 0
@@ -120,7 +120,9 @@ def fail(store: Store, job: JobRow, reason: str) -> None:
 def postpone(store: Store, job: JobRow, why: str, seconds: float) -> None:
     with holding(store, job) as held:
         release(held.job, "queued")
-        held.job.doing, held.job.not_before = why, store.now() + seconds
+        held.job.doing, held.job.not_before = why, store.now + seconds
+        if isinstance(held.parent, RunRow):
+            held.parent.error = why
 
 
 def crashed(store: Store, job: JobRow, how: str) -> None:
@@ -143,7 +145,7 @@ def halt(session: Session, run: RunRow) -> None:
 def recover(store: Store, worker_id: str, mine: Callable[[], Collection[str]]) -> int:
     """Queue again the jobs of workers that are gone, and those that this one has dropped. Returns how many."""
     with store.read() as session:
-        alive = select(WorkerRow.id).where(WorkerRow.until > store.now())
+        alive = select(WorkerRow.id).where(WorkerRow.until > store.now)
         doubtful = (JobRow.worker_id == worker_id) | JobRow.worker_id.not_in(alive)
         jobs = session.scalars(select(JobRow).where(JobRow.state == "running", doubtful)).all()
     tokens, count = mine(), 0  # asked after the query, so that no fresh claim looks dropped
@@ -174,7 +176,7 @@ def bury(store: Store, pid: int) -> None:
 def alive_on_this_host(store: Store) -> bool:
     here = WorkerRow.name.startswith(worker_name(""), autoescape=True)
     with store.read() as session:
-        return session.scalar(select(WorkerRow.id).where(here, WorkerRow.until > store.now()).limit(1)) is not None
+        return session.scalar(select(WorkerRow.id).where(here, WorkerRow.until > store.now).limit(1)) is not None
 
 
 def resign(store: Store, worker_id: str) -> None:

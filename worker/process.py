@@ -91,14 +91,14 @@ class Worker:
             config, name = self.store.config, leases.worker_name(os.getpid())
             row = WorkerRow(id=self.slots.worker_id, name=name, slots=config.slots, compiling=self.compilation.active)
             with self.store.write() as session:
-                session.merge(row).until = self.store.now() + config.lease_seconds
+                session.merge(row).until = self.store.now + config.lease_seconds
 
     def _sweep(self) -> None:
         """Recover lost jobs and lost messages. Any worker may get a message, so one is sent for each."""
         leases.recover(self.store, self.slots.worker_id, self.slots.tokens)
         if self.slots.wants_work():
             with self.store.read() as session:
-                workers = session.scalar(select(func.count()).where(WorkerRow.until > self.store.now())) or 1
+                workers = session.scalar(select(func.count()).where(WorkerRow.until > self.store.now)) or 1
             self.dispatcher.send(workers + self.store.config.slots - 1)
 
 

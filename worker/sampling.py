@@ -80,7 +80,7 @@ def sample(context: Context) -> None:
     with leases.holding(context.store, context.job) as (session, job, run):
         job.done += 1
         leases.succeed(job, "queued" if job.done < run.goal else "done")
-        run.slices += 1
+        run.slices, run.error = run.slices + 1, ""
         run.bytes += path.stat().st_size
         _queue_verdict_if_due(session, run)
     return None
@@ -134,5 +134,5 @@ def _finish(context: Context, result: Result) -> None:
         if before is not None:
             run.clusters, run.notes = carry_over(run.clusters, run.notes, before, result.cluster)
         run.state, run.result, run.verdict = "done", name, result.verdict._asdict()
-        run.finished, run.bytes = time.time(), size
+        run.finished, run.bytes, run.error = time.time(), size, ""
     log.info("run finished", extra={"run": run.id, "verdict": result.verdict.status})

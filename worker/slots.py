@@ -49,7 +49,7 @@ class Slots:
 
     def wake_others(self, jobs: int) -> None:
         with suppress(*DATABASE_AWAY), self.store.read() as session:
-            slots = session.scalar(select(func.sum(WorkerRow.slots)).where(WorkerRow.until > self.store.now()))
+            slots = session.scalar(select(func.sum(WorkerRow.slots)).where(WorkerRow.until > self.store.now))
             self.send(min(jobs, int(slots or 1)))
 
     def _do_one(self) -> bool:

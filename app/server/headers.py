@@ -38,9 +38,9 @@ def configure(app: Flask, services: Services) -> None:
         path = environ["PATH_INFO"]
         if f"{path}/".startswith(f"{config.prefix}/"):
             path = path.removeprefix(config.prefix) or "/"
-        return inner(
-            environ | {"SCRIPT_NAME": config.prefix, "PATH_INFO": path, "began": time.monotonic()}, start_response
-        )
+        environ |= {"SCRIPT_NAME": config.prefix, "PATH_INFO": path, "began": time.monotonic()}
+        with services.store.remembering():
+            return inner(environ, start_response)
 
     app.wsgi_app = under_prefix  # type: ignore[method-assign]
     app.after_request(_finish)

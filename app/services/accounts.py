@@ -20,6 +20,7 @@ SHORTEST_PASSWORD = 10
 WINDOW_SECONDS = 900
 TRIES_PER_PAIR, TRIES_PER_NAME, TRIES_PER_ADDRESS = 5, 30, 50  # a pair is one name from one address
 EXPIRED = "This link has been used, revoked or has expired. Ask an administrator for a new one."
+_ANY_USER = select(UserRow.id).limit(1)
 
 
 class Accounts(Service):
@@ -32,8 +33,7 @@ class Accounts(Service):
         return self.config.require_login or self._seen_users
 
     def exist(self) -> bool:
-        with self.store.read() as session:
-            self._seen_users = session.scalar(select(UserRow.id).limit(1)) is not None
+        self._seen_users = self.store.recall(UserRow, lambda session: session.scalar(_ANY_USER)) is not None
         return self._seen_users
 
     def cookie_secret(self) -> str:
@@ -47,8 +47,7 @@ class Accounts(Service):
         if not self.required():
             return LOCAL
         with self.store.read() as session:
-            holder = select(UserRow).join(KeyRow).where(keys.is_key(secret or "", kind), ~UserRow.disabled)
-            user = session.scalar(holder) if secret else None
+            user = keys.holder(session, secret, kind) if secret else None
             if links:
                 links = frozenset(
                     map(str, session.scalars(select(RecordingRow.link).where(RecordingRow.link.in_(links))))

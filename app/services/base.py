@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, and_, func, select, true
+from sqlalchemy import ColumnElement, and_, bindparam, func, select, true
 from sqlalchemy.orm import Session
 
 from cofire.app.services.access import Actor, Need, OverLimit, check
@@ -17,10 +17,14 @@ LONGEST_NAME = 200
 
 Guarded = TypeVar("Guarded", RecordingRow, RunRow)
 
+# What every poll asks is built once, since building a statement costs more than running it.
+_BY_ID: Any = {table: select(table).where(table.id == bindparam("id")) for table in (RecordingRow, RunRow)}
+
 
 class Service:
     def __init__(self, store: Store, dispatcher: Dispatcher) -> None:
         self.store, self.dispatcher, self.config = store, dispatcher, store.config
+        self._alive = select(WorkerRow).where(WorkerRow.until > store.now)
 
     def open(
         self, session: Session, actor: Actor, need: Need, table: type[Guarded], row_id: Any, binned: bool = False
@@ -38,8 +42,12 @@ class Service:
 
     def look(self, actor: Actor, need: Need, table: type[Guarded], row_id: Any) -> Guarded:
         """`open`, for when the row is all that is wanted."""
-        with self.store.read() as session:
-            return self.open(session, actor, need, table, row_id)
+        row = None
+        if isinstance(row_id, str):
+            row = self.store.recall((table, row_id), lambda session: session.scalar(_BY_ID[table], {"id": row_id}))
+        check(actor, need, row)
+        assert row
+        return row
 
     def used_bytes(self, session: Session, user_id: str | None) -> int:
         tables = (UploadRow, RecordingRow, RunRow, JobRow)
@@ -65,8 +73,8 @@ class Service:
                 "Wait for one to finish, or cancel one."
             )
 
-    def live_workers(self, session: Session) -> list[WorkerRow]:
-        return list(session.scalars(select(WorkerRow).where(WorkerRow.until > self.store.now())))
+    def live_workers(self) -> list[WorkerRow]:
+        return self.store.recall(WorkerRow, lambda session: list(session.scalars(self._alive)))
 
     def no_worker(self) -> str:
         if self.config.embedded:

@@ -111,6 +111,6 @@ class Jobs(Service):
     def _info(self, session: Session, job: JobRow) -> JobInfo:
         doing = job.doing
         if job.state == "queued":
-            doing = (doing or "Waiting for a worker.") if self.live_workers(session) else self.no_worker()
+            doing = (doing or "Waiting for a worker.") if self.live_workers() else self.no_worker()
         same = {name: getattr(job, name) for name in ("id", "state", "progress", "error", "output")}
         return JobInfo(**same, kind=job.name, doing=doing, files=list(self._files(job)))

@@ -96,8 +96,7 @@ class Recordings(Service):
         """About how many seconds a run would take, with the workers to itself."""
         path = self._data(actor, recording_id)
         seconds, units = _cost(path, parse_settings(settings).model_dump_json())
-        with self.store.read() as session:
-            slots = sum(worker.slots for worker in self.live_workers(session))
+        slots = sum(worker.slots for worker in self.live_workers())
         return seconds / min(units, slots or os.cpu_count() or 1)
 
     def reimport(self, actor: Actor, recording_id: str, mapping: dict[str, Any]) -> RecordingInfo:
@@ -195,7 +194,7 @@ class Recordings(Service):
         job, doing = self._import_job(session, row), ""
         if job:
             waiting = "Waiting for a worker." if job.state == "queued" else "Reading the file."
-            doing = (job.doing or waiting) if self.live_workers(session) else self.no_worker()
+            doing = (job.doing or waiting) if self.live_workers() else self.no_worker()
         return RecordingInfo(
             **{name: getattr(row, name) for name in ("id", "name", "created", "state", "error", "mapping", "bytes")},
             **row.shape,

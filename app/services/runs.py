@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import func, select, update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from cofire.app.services.access import Actor, allows, visible
@@ -54,8 +54,7 @@ class Runs(Service):
         return self.get(actor, run.id)
 
     def get(self, actor: Actor, run_id: str) -> RunInfo:
-        with self.store.read() as session:
-            return self._info(session, actor, self.open(session, actor, "view", RunRow, run_id))
+        return self._info(actor, self.look(actor, "view", RunRow, run_id))
 
     def list(self, actor: Actor, recording_id: str | None = None, search: str = "") -> builtins.list[RunInfo]:
         """Newest first. The search looks at the run's name and notes, and the recording's name."""
@@ -65,15 +64,13 @@ class Runs(Service):
             found = found.where(RunRow.recording_id == recording_id)
         with self.store.read() as session:
             rows = session.scalars(found.order_by(RunRow.created.desc())).all()
-            return [self._info(session, actor, row) for row in rows]
+        return [self._info(actor, row) for row in rows]
 
     def live(self, actor: Actor, run_id: str) -> Live:
         """The traces and the co-clustering so far."""
         from cofire.app.services.live import follow
 
-        with self.store.read() as session:
-            run = self.open(session, actor, "view", RunRow, run_id)
-        return follow(self.store, run)
+        return follow(self.store, self.look(actor, "view", RunRow, run_id))
 
     def result(self, actor: Actor, run_id: str) -> Result:
         return load_result(self.store, self.look(actor, "view", RunRow, run_id))
@@ -139,7 +136,7 @@ class Runs(Service):
         run.state, run.error, run.started, run.finished = "queued", "", time.time(), None
         session.execute(update(JobRow).where(JobRow.lane == run.id, JobRow.name == STEER).values(state="queued"))
 
-    def _info(self, session: Session, actor: Actor, run: RunRow) -> RunInfo:
+    def _info(self, actor: Actor, run: RunRow) -> RunInfo:
         same = ("id", "name", "recording_id", "created", "finished", "state", "verdict", "notes", "clusters", "mapping")
         planned = max(run.goal, run.layout["typical"]) * len(run.layout["chains"]) if run.layout and run.target else 0
         return RunInfo(
@@ -150,21 +147,20 @@ class Runs(Service):
             settings=run.settings,
             active=run.state in ACTIVE,
             progress=1.0 if run.state == "done" else min(run.slices / planned, 0.99) if planned else 0.0,
-            message=self._message(session, run),
+            message=self._message(run),
             version=run.result,
             files=file_names(run.files),
             can_edit=allows(actor, "edit", run),
             can_manage=allows(actor, "manage", run),
         )
 
-    def _message(self, session: Session, run: RunRow) -> str:
+    def _message(self, run: RunRow) -> str:
         verdict = run.verdict or {}
-        if run.state not in ACTIVE:
-            return {"done": verdict.get("message", ""), "failed": run.error}.get(run.state, "Cancelled.")
-        workers = self.live_workers(session)
-        if held_up := session.scalar(select(func.max(JobRow.doing)).where(JobRow.lane == run.id)):
-            return held_up
-        if not workers:
+        if run.state in ("done", "cancelled"):
+            return verdict["message"] if run.state == "done" else "Cancelled."
+        if run.error:
+            return run.error
+        if not (workers := self.live_workers()):
             return self.no_worker()
         if not run.slices and any(worker.compiling for worker in workers):
             return COMPILING

@@ -22,7 +22,7 @@ class Status(Service):
             jobs = {worker: count for worker, count in session.execute(active)}  # noqa: C416
             workers = [
                 WorkerInfo(name=w.name, slots=w.slots, busy=jobs.get(w.id, 0), compiling=w.compiling, started=w.created)
-                for w in self.live_workers(session)
+                for w in self.live_workers()
             ]
             running = sum(worker.busy for worker in workers)
             return StatusInfo(

@@ -21,7 +21,7 @@ def services(request, tmp_path):
     database = request.getfixturevalue("postgres_server").new_database() if request.param == "PostgreSQL" else {}
     services = Services(Config(data_dir=tmp_path, **database))
     yield services
-    services.store.engine.dispose()
+    services.store.close()
 
 
 @pytest.fixture
@@ -81,12 +81,12 @@ def test_a_small_run_overtakes_a_large_one(services, start):
 def test_a_worker_that_wakes_after_its_lease_changes_nothing(services, start):
     run_id, store = start(chains=1), services.store
     with store.write() as session:
-        session.add(WorkerRow(id="frozen", name="", slots=1, until=store.now() + 1000))
+        session.add(WorkerRow(id="frozen", name="", slots=1, until=store.now + 1000))
     stale = claim(services, "frozen")
     assert leases.recover(store, "other", set) == 0
     assert leases.recover(store, "frozen", lambda: {stale.token}) == 0
     with store.write() as session:
-        session.get(WorkerRow, "frozen").until = store.now() - 1
+        session.get(WorkerRow, "frozen").until = store.now - 1
     assert leases.recover(store, "other", set) == 1
 
     do(services, claim(services, "other"))

@@ -2,10 +2,11 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import (
     URL,
@@ -14,10 +15,10 @@ from sqlalchemy import (
     Double,
     Engine,
     MetaData,
+    bindparam,
     create_engine,
     event,
     func,
-    literal,
     make_url,
 )
 from sqlalchemy.exc import OperationalError
@@ -31,25 +32,53 @@ from cofire.worker.store.tables import Base
 log = logging.getLogger(__name__)
 
 
+Value = TypeVar("Value")
+
+_remembered: ContextVar[dict[Hashable, Any] | None] = ContextVar("remembered", default=None)
+
+
 class Store:
     def __init__(self, config: Config) -> None:
         self.config, self.files = config, Files(config.data_dir)
-        self.engine = _engine(config)
+        self.engine, self._reader = _engine(config), _engine(config, transactions=False)
         self.postgres = self.engine.dialect.name == "postgresql"
         self._writer = self.engine.execution_options(writes=True)
+        # By the database's clock, so that leases hold between hosts whose clocks differ.
+        self.now: ColumnElement[float] = bindparam("now", callable_=time.time, type_=Double)
+        if self.postgres:
+            self.now = func.date_part("epoch", func.clock_timestamp(), type_=Double)
 
     def read(self) -> Session:
-        return Session(self.engine)
+        """Each query sees what is committed at that moment."""
+        return Session(self._reader)
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         """A transaction, which commits unless it raises. Keep it short: on SQLite it holds up all other writers."""
         with Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
+        (_remembered.get() or {}).clear()
 
-    def now(self) -> ColumnElement[float]:
-        """The database's clock, so that leases hold between hosts whose clocks differ."""
-        return func.date_part("epoch", func.clock_timestamp(), type_=Double) if self.postgres else literal(time.time())
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """For the length of a request, `recall` reads each thing once, until something is written."""
+        before = _remembered.set({})
+        try:
+            yield
+        finally:
+            _remembered.reset(before)
+
+    def recall(self, key: Hashable, read: Callable[[Session], Value]) -> Value:
+        known = _remembered.get()
+        known = {} if known is None else known
+        if key not in known:
+            with self.read() as session:
+                known[key] = read(session)
+        return known[key]
+
+    def close(self) -> None:
+        self.engine.dispose()
+        self._reader.dispose()
 
     def wait(self, seconds: int = 60) -> None:
         """PostgreSQL may still be starting, as after a power cut."""
@@ -60,7 +89,7 @@ class Store:
             except OperationalError as error:
                 log.warning("waiting for the database", extra={"reason": str(error.orig)})
                 time.sleep(1)
-        self.engine.dispose()
+        self.close()
 
     def migrate(self, revision: str = "head", afresh: bool = False) -> None:
         """Bring the tables up to date, or make them `afresh` and empty. Processes that start together take turns."""
@@ -83,10 +112,11 @@ class Store:
                 raise InputError(f"This database was made by a newer cofire. Upgrade to open it. ({error})") from None
 
 
-def _engine(config: Config) -> Engine:
+def _engine(config: Config, transactions: bool = True) -> Engine:
     default = URL.create("sqlite", database=str(config.data_dir / "cofire.sqlite"))
     url = make_url(config.database_url or default)
     pool: dict[str, Any] = {"pool_size": 8, "max_overflow": -1, "hide_parameters": True}
+    pool |= {} if transactions else {"isolation_level": "AUTOCOMMIT"}
     if url.get_backend_name() == "postgresql":
         # The server drops a client that froze inside a transaction, so that its row locks hold up no one.
         options = {"connect_timeout": 3, "options": "-c idle_in_transaction_session_timeout=10000"}
@@ -100,9 +130,10 @@ def _engine(config: Config) -> Engine:
         connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
         connection.create_function("lower", 1, str.lower, deterministic=True)  # SQLite's own knows only ASCII
 
-    @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
         # A writer takes the lock at once: one that began by reading could not wait for it.
         connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
 
+    if transactions:
+        event.listen(engine, "begin", begin)
     return engine

@@ -124,7 +124,7 @@ class RunRow(OwnedRow):
     mapping: Mapped[Json]
     settings: Mapped[Json]
     state: Mapped[str] = mapped_column(default="queued")
-    error: Mapped[str] = mapped_column(default="")
+    error: Mapped[str] = mapped_column(default="")  # why it failed, or what holds it up
     layout: Mapped[Json | None]  # how the plan cuts the work; see `sampling.layout`
     target: Mapped[int] = mapped_column(default=0)  # draws per chain before the next verdict
     goal: Mapped[int] = mapped_column(default=0)  # slices per unit that this takes
