@@ -1,6 +1,8 @@
 """Show how a file is read, and audit it."""
 
 import argparse
+import io
+import sys
 import textwrap
 from pathlib import Path
 
@@ -15,6 +17,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # labels may hold letters that the terminal lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     reading.check_output(args, args.out)
     result = reading.examine_from(args)
     if result.recording is None:

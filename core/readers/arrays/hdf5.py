@@ -19,7 +19,9 @@ from cofire.core.recording import Recording
 
 def read(source: Source) -> Recording:
     with open_hdf5(source.path) as file:
-        if "nwb_version" in file.attrs or "nwb_version" in file or source.path.suffix.lower() == ".nwb":
+        with unpacking(source.path):
+            marked = "nwb_version" in file.attrs or "nwb_version" in file
+        if marked or source.path.suffix.lower() == ".nwb":
             from cofire.core.readers.spikes.nwb import read_nwb
 
             return read_nwb(source, file)

@@ -47,6 +47,14 @@ def test_the_audit_is_printed(cofire, tmp_path):
     assert "2 (silent)" in text and "The fit excludes them" in text
 
 
+def test_a_terminal_that_lacks_a_letter(tmp_path, monkeypatch):
+    np.savez(tmp_path / "a.npz", counts=BASE.counts, neuron=np.array(["é", "b", "c", "d"]))
+    with (tmp_path / "printed").open("w", encoding="ascii") as terminal, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", terminal)
+        assert not main(["inspect", str(tmp_path / "a.npz")])
+    assert r"\xe9, b, c, d" in (tmp_path / "printed").read_text()
+
+
 def test_mistakes_lose_nothing(cofire, tmp_path):
     path = WRITERS["npz"](BASE, tmp_path)["path"]
     before = path.read_bytes()
