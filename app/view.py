@@ -17,6 +17,7 @@ class View(BaseModel):
     condition: int | None = Field(default=None, ge=1)
     bin: int | None = Field(default=None, ge=1)
     order: str = "cluster"  # or "id", or a column of the neurons' metadata
+    among: str = "sociable"  # the neurons in a large run's heatmaps: those that may have a partner, or "all"
     show: str = "probability"  # in the atlas; or "change"
     together: float = Field(default=0.8, ge=0.5, lt=1)
     apart: float = Field(default=0.2, gt=0, le=0.5)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cofire.app.figures.study import Study
+from cofire.core.findings.switches import Switch
 from cofire.core.models import MODELS
 from cofire.core.readers.names import counted
 from cofire.core.settings import Settings
@@ -61,13 +62,11 @@ def population(study: Study) -> str:
     )
 
 
-def departure(study: Study, neuron: int) -> str:
-    """Where a neuron of the linked model goes when it is not at home."""
-    visits = study.result.cell_cluster[..., neuron][study.away[..., neuron]]
-    home, to = int(study.result.cluster[neuron]), int(np.bincount(visits).argmax())
-    goes = "is alone" if to == 0 else f"joins cluster {to}" if to in study.clusters else "joins another cluster"
-    who = f"Neuron {study.ids[neuron]} of cluster {home}" if home else f"Neuron {study.ids[neuron]}, usually alone,"
-    return f"{who} {goes} in {np.sum(visits == to)} of {study.cells} cells"
+def departure(study: Study, switch: Switch) -> str:
+    home, name = int(study.result.cluster[switch.neuron]), study.ids[switch.neuron]
+    who = f"Neuron {name} of cluster {home}" if home else f"Neuron {name}, usually alone,"
+    goes = f"joins cluster {switch.to}" if switch.to else "leaves it"
+    return f"{who} {goes} in {np.sum(switch.where == switch.to)} of {study.cells} cells"
 
 
 def named(study: Study, neurons: Sequence[int] | np.ndarray, most: int = MOST_NAMED) -> str:

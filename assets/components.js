@@ -73,13 +73,15 @@ window.cofire = window.cofire || {};
 
   cofire.Listing = ({ label, columns, rows, choices }) => {
     const query = useQuery();
-    const numeric = columns.map((_, column) => rows.some((row) => typeof row[column] === "number"));
+    const numeric = columns.map((_, column) => column > 0 && rows.some((row) => /^-?\d/.test(row[column])));
+    const decimals = columns.map((_, column) => Math.max(0, ...rows.map((row) => `${row[column]}`.split(".")[1]?.length ?? 0)));
+    const shown = (value, column) => (typeof value === "number" ? value.toFixed(Math.min(decimals[column], 4)) : value);
     const side = (column) => (numeric[column] ? "number" : null);
     const body = rows.map((row, place) => {
       const changes = choices?.[place];
       const cells = row.map((value, column) =>
         h("td", { key: column, className: side(column) },
-          changes && !column ? h("a", { href: changed(changes), onClick: following(changes) }, value) : value));
+          changes && !column ? h("a", { href: changed(changes), onClick: following(changes) }, value) : shown(value, column)));
       const chosen = changes && { onClick: following(changes), "aria-current": holds(query, changes) || null, className: "choice" };
       return h("tr", { key: place, ...chosen }, cells);
     });

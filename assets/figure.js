@@ -114,7 +114,7 @@ window.cofire = window.cofire || {};
         });
     }, [source, seen, busy, due, every]);
 
-    const size = chart?.data && room ? fit(chart, room, Math.min(height, Math.max(innerHeight - 150, 480))) : null;
+    const size = chart?.data && room ? fit(chart, room, Math.min(height, Math.max(innerHeight - 60, 480))) : null;
     React.useLayoutEffect(() => {
       if (!size) return chart?.data ? undefined : setDrawn(chart?.source);
       const first = !latest.current;

@@ -72,8 +72,9 @@ def _data(study: Study) -> str:
     recording, excluded = study.recording, len(study.result.excluded)
     neurons, trials, bins = recording.counts.shape
     data = "The simulated data" if recording.simulated else "The data"
-    left_out = f" {excluded:,} could not be analysed and {'was' if excluded == 1 else 'were'} excluded." * (
-        excluded > 0
+    left_out = (
+        f" Of the neurons, {excluded:,} could not be analysed and {'was' if excluded == 1 else 'were'} excluded."
+        * (excluded > 0)
     )
     if recording.is_profiles:
         return f"{data} were {counted(neurons, 'profile')} at {counted(bins, 'time')}.{left_out}"

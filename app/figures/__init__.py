@@ -22,7 +22,7 @@ def _has_trials(study: Study) -> bool:
     return not study.recording.is_profiles
 
 
-CELL, NEURONS = ("condition", "bin"), ("neuron", "cluster", "order")
+CELL, NEURONS = ("condition", "bin"), ("neuron", "cluster", "order", "among")
 FIGURES = {
     "coclustering": Entry(matrices.overall, NEURONS),
     "atlas": Entry(atlas.atlas, (*NEURONS, "show"), lambda study: study.cells > 1),

@@ -8,7 +8,7 @@ from cofire.app.figures.study import Study
 from cofire.app.view import View
 from cofire.core.findings.groups import cut_off
 
-MOST_ENTRIES, MOST_NEURONS, MOST_MARKED = 300_000, 80, 3
+MOST_ENTRIES, MOST_NEURONS = 300_000, 160
 CHANGE = Scale("Change from the overall probability", -1, 1)
 
 
@@ -18,7 +18,7 @@ def atlas(study: Study, view: View) -> Chart:
     tiles, count = study.tiles(tuple(neurons.tolist())), len(neurons)
     if view.show == "change":
         tiles = tiles - study.coclustering(neurons, None)
-    gap = max(round(count / 9), 1)
+    gap = max(round(count / (9 if study.cells > 20 else 16)), 1)
     pitch, tiles = count + gap, _turned(study, tiles)
     rows, columns = tiles.shape[:2]
     sheet = np.full((rows, pitch, columns, pitch), np.nan, np.float32)
@@ -34,17 +34,16 @@ def atlas(study: Study, view: View) -> Chart:
     series = [Series("area", *boxes(corners), colour=shade) for shade, corners in strips.items()]
 
     selected = [neuron for neuron in study.selected(view) if neuron in neurons]
-    marked = selected or [neuron for neuron in study.leavers[:MOST_MARKED] if neuron in neurons]
-    outlines = []
-    for neuron in marked:
-        place, where = np.flatnonzero(neurons == neuron)[0], _turned(study, study.away[..., neuron] | bool(selected))
-        for row, column in np.argwhere(where) * pitch:
-            outlines.append(
-                (column + count - 0.5, column + count - 0.5 + 0.7 * gap, row + place - 0.5, row + place + 0.5)
-            )
-    if outlines:
-        series.append(Series("line", *boxes(outlines), colour=MARK, size=1.4))
-    who = f"Neuron{'s' * (len(marked) > 1)} {', '.join(study.ids[neuron] for neuron in marked[:6])}"
+    followed = next((study.switches[neuron] for neuron in selected or study.switches if neuron in study.switches), None)
+    key = []
+    if followed:
+        frames = np.argwhere(_turned(study, followed.where >= 0)) * pitch - 0.5 - gap / 6
+        side = count + gap / 3
+        series.append(Series("line", *boxes([(x, x + side, y, y + side) for y, x in frames]), colour=MARK, size=0.8))
+        key = [(f"Neuron {study.ids[followed.neuron]} is away from home", MARK)]
+    if selected:
+        places = (np.flatnonzero(np.isin(neurons, selected)) + pitch * np.arange(rows)[:, None]).ravel()
+        series.append(Series("dots", np.full(len(places), columns * pitch - gap / 2), places, colour=MARK, size=0.7))
 
     def tiled(axis: Axis) -> Axis:
         assert axis.picks
@@ -67,7 +66,7 @@ def atlas(study: Study, view: View) -> Chart:
         f"Each tile is neuron × neuron, in one order. {shown_caption(study, neurons)}".strip(),
         aspect=(columns * pitch + gap) / (rows * pitch + gap),
         opens="atlas",
-        key=[(who + ("…" * (len(marked) > 6) if selected else " away from home"), MARK)] if outlines else [],
+        key=key,
     )
 
 
@@ -87,7 +86,9 @@ def joint(study: Study, view: View) -> Chart:
     who = " and ".join(study.ids[neuron] for neuron in neurons) if len(neurons) == 2 else ""
     title = f"Neurons {who} are" if who else f"These {len(neurons)} neurons are all"
     analysed = int(np.isfinite(values).sum())
-    apart = f" Below {view.apart:g} in {np.sum(values < view.apart)}; the prior is {study.result.pair_prior:.2f}."
+    apart = (
+        f" Apart (below {view.apart:g}) in {np.sum(values < view.apart)}; the prior is {study.result.pair_prior:.2f}."
+    )
     return Chart(
         f"{title} together in {np.sum(values > level)} of {analysed} cells"
         if study.cells > 1

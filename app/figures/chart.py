@@ -63,7 +63,7 @@ class Series(NamedTuple):
     y: Any
     name: str = ""  # without one it is decoration: no hover and no numbers
     colour: str = GREY
-    size: float = 1.0  # of lines, dots or bars, relative to the usual
+    size: Any = 1.0  # of lines, bars or dots, relative to the usual; dots may each have their own
     opacity: float = 1.0
     legend: bool = True
     notes: Sequence[str] = ()  # per point
@@ -90,6 +90,15 @@ def boxes(corners: Sequence[tuple[float, float, float, float]]) -> tuple[np.ndar
     """The x and y of closed outlines, from each box's left, right, top and bottom."""
     padded = np.c_[np.reshape(corners, (-1, 4)), np.full(len(corners), np.nan)]
     return padded[:, [0, 1, 1, 0, 0, 4]].ravel(), padded[:, [2, 2, 3, 3, 2, 4]].ravel()
+
+
+def spaced(ticks: dict[float, str], room: float) -> dict[float, str]:
+    """Without those that would crowd the one before."""
+    kept: dict[float, str] = {}
+    for place, text in ticks.items():
+        if place - max(kept, default=-np.inf) >= room:
+            kept[place] = text
+    return kept
 
 
 def numbers(chart: Chart) -> Table:

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from cofire.app.figures.chart import GREY, MARK, Axis, Chart, Empty, Heat, Scale, Series, boxes, colour
+from cofire.app.figures.chart import GREY, MARK, Axis, Chart, Empty, Heat, Scale, Series, boxes, colour, spaced
 from cofire.app.figures.study import Study, condition_names, mean, rate_unit
 from cofire.app.view import View
 
@@ -53,13 +53,13 @@ def time_course(study: Study, view: View) -> Chart:
     else:
         rates, where = mean(study.rates[neurons], axis=1), ""
     title = f"{'Profiles' if recording.is_profiles else 'PSTHs'} of {_title(study, cluster)}{where}"
-    return Chart(title, x, rate_axis(study), _curves(study, view, cluster, neurons, times, rates))
+    return Chart(title, x, rate_axis(study), member_lines(study, view, cluster, neurons, times, rates))
 
 
 def tuning(study: Study, view: View) -> Chart:
     cluster, neurons = _chosen(study, view)
     names = condition_names(study.recording)
-    series = _curves(study, view, cluster, neurons, np.arange(len(names)), mean(study.rates[neurons], axis=2))
+    series = member_lines(study, view, cluster, neurons, np.arange(len(names)), mean(study.rates[neurons], axis=2))
     return Chart(f"Tuning of {_title(study, cluster)}", Axis("Condition", names), rate_axis(study), series)
 
 
@@ -71,8 +71,8 @@ def make_up(study: Study, view: View) -> Chart:
     places = np.arange(len(names))
     inside, everyone = (np.bincount(index[who], minlength=len(names)) for who in (neurons, study.result.cluster >= 0))
     series = [
-        Series("bars", places, inside, "Members", colour(cluster)),
-        Series("dots", places, everyone * len(neurons) / everyone.sum(), "If area did not matter", GREY, 1.2),
+        Series("bars", places, inside, "Members", colour(cluster), 0.7, 0.8),
+        Series("dots", places, everyone * len(neurons) / everyone.sum(), "If area did not matter", MARK, 1.2),
     ]
     return Chart(f"Areas of {_title(study, cluster)}", Axis("Area", names.tolist()), Axis("Neurons"), series)
 
@@ -82,13 +82,17 @@ def flow(study: Study, view: View) -> Chart:
     rows, bins = study.result.grid
     if bins < 2:
         raise Empty("This run pools the bins.")
-    busiest = int((np.diff(study.result.cell_cluster, axis=1) != 0).sum(axis=(1, 2)).argmax())
+    places, caption = study.result.cell_cluster, "The most probable clustering of each cell; the atlas shows how sure."
+    if study.result.draws.shape[1] == 1:
+        places, caption = np.tile(study.result.cluster, (rows, bins, 1)), "Only sure switches are drawn."
+        for neuron, switch in study.switches.items():
+            places[switch.where >= 0, neuron] = switch.where[switch.where >= 0]
+    busiest = int((np.diff(places, axis=1) != 0).sum(axis=(1, 2)).argmax())
     row = view.condition - 1 if view.condition and view.condition <= rows else busiest
-    labels = study.result.cell_cluster[row]
-    labels = np.maximum(labels[:, (labels > 0).any(axis=0)], 0)
+    ever = (places[row] > 0).any(axis=0)
+    labels, ids = np.maximum(places[row][:, ever], 0), study.result.neuron[ever]
     if not labels.size:
         raise Empty("No neuron is in a cluster here.")
-    ids = study.result.neuron[(study.result.cell_cluster[row] > 0).any(axis=0)]
     present = sorted(np.unique(labels).tolist(), key=lambda cluster: cluster or np.inf)
     sizes = np.array([[np.sum(column == cluster) for cluster in present] for column in labels])
     room = sizes.max(axis=0) + 0.03 * len(ids)
@@ -125,9 +129,9 @@ def flow(study: Study, view: View) -> Chart:
     return Chart(
         "Membership across bins" + f", condition {study.grid_names[0][row]}" * (rows > 1),
         Axis("Bin", ticks=Axis("", study.grid_names[1]).marks()),
-        Axis("Cluster", ticks=dict(list(ticks.items())[:12]), span=(float(room.sum()), -0.5)),
+        Axis("Cluster", ticks=spaced(ticks, room.sum() / 16), span=(float(room.sum()), -0.5)),
         series,
-        caption="The most probable clustering of each cell; the atlas shows how sure it is.",
+        caption=caption,
         table={"neuron": ids.tolist()} | {f"bin {b + 1}": column.tolist() for b, column in enumerate(labels)},
     )
 
@@ -147,7 +151,7 @@ def _title(study: Study, cluster: int) -> str:
     return study.names.get(cluster) or f"cluster {cluster}"
 
 
-def _curves(
+def member_lines(
     study: Study, view: View, cluster: int, neurons: np.ndarray, x: np.ndarray, rates: np.ndarray
 ) -> list[Series]:
     """The members as one thin broken line, which draws much faster than a trace each, under their mean."""

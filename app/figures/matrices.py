@@ -4,7 +4,7 @@ from itertools import groupby
 
 import numpy as np
 
-from cofire.app.figures.chart import MARK, PROBABILITY, Axis, Chart, Empty, Heat, Scale, Series, boxes, colour
+from cofire.app.figures.chart import MARK, PROBABILITY, Axis, Chart, Empty, Heat, Scale, Series, boxes, colour, spaced
 from cofire.app.figures.study import Cell, Study
 from cofire.app.view import View
 from cofire.core.posterior.estimate import point_estimate
@@ -26,7 +26,7 @@ def probability(study: Study, view: View) -> Chart:
 
 def raw_correlation(study: Study, view: View) -> Chart:
     neurons, cell = study.shown(view, MOST_SIDE_BY_SIDE), study.cell(view)
-    heat = _correlation(study, correlate(study, neurons, cell))
+    heat = _correlation(study, view, correlate(study, neurons, cell))
     return _matrix(study, view, neurons, f"Raw correlation, {study.cell_name(cell)}", heat)
 
 
@@ -34,7 +34,9 @@ def fitted_correlation(study: Study, view: View) -> Chart:
     neurons, result = study.shown(view, MOST_SIDE_BY_SIDE), study.result
     cell = study.cell(view) if result.draws.shape[1] > 1 else None
     values = (result.cell_correlation(*cell) if cell else result.correlation)[np.ix_(neurons, neurons)]
-    return _matrix(study, view, neurons, f"Fitted correlation, {study.cell_name(cell)}", _correlation(study, values))
+    return _matrix(
+        study, view, neurons, f"Fitted correlation, {study.cell_name(cell)}", _correlation(study, view, values)
+    )
 
 
 def live(matrix: np.ndarray | None, ids: np.ndarray) -> Chart:
@@ -76,13 +78,19 @@ def runs(labels: list) -> list[tuple[object, float, float]]:
 
 def shown_caption(study: Study, neurons: np.ndarray) -> str:
     analysed = len(study.ids) - len(study.result.excluded)
-    return f"Showing {len(neurons)} of {analysed} neurons; select a cluster to see its own." * (len(neurons) < analysed)
+    if len(neurons) == analysed:
+        return ""
+    if study.sociable is not None and study.sociable[neurons].sum() == study.sociable.sum():
+        return f"Showing {len(neurons)} of {analysed} neurons; the others have no pair above 0.2."
+    return f"Showing {len(neurons)} of {analysed} neurons; select a cluster to see its own."
 
 
-def _correlation(study: Study, values: np.ndarray) -> Heat:
-    """Raw and fitted correlations share a scale, which fits the stronger pairs of the run."""
+def _correlation(study: Study, view: View, values: np.ndarray) -> Heat:
+    """Raw and fitted correlations share a scale, which fits the clusters' stronger pairs and the noise of the cell."""
     fitted = np.abs(np.nan_to_num(study.result.correlation - np.eye(len(study.ids), dtype=np.float32))).max(axis=1)
-    reach = float(np.clip(np.ceil(10 * np.quantile(fitted, 0.9) + 0.5) / 10, 0.2, 1))
+    strong = np.quantile(fitted[study.result.cluster > 0] if study.clusters else 0, 0.8)
+    noise = 5 / np.sqrt(np.prod([len(index) for index in study.entries(study.cell(view))]))
+    reach = float(np.clip(np.ceil(10 * max(strong, noise)) / 10, 0.3, 1))
     return Heat(values, Scale("Correlation", -reach, reach))
 
 
@@ -119,8 +127,5 @@ def _ticks(study: Study, view: View, neurons: np.ndarray) -> tuple[str, dict[flo
         labels = [str(cluster or "alone") for cluster in study.result.cluster[neurons].tolist()]
     else:
         labels = [str(label) for label in (study.result.neuron if column is None else column)[neurons].tolist()]
-    ticks: dict[float, str] = {}
-    for label, start, end in runs(labels):
-        if (start + end) / 2 - max(ticks, default=-len(labels)) >= len(labels) / 20:
-            ticks[(start + end) / 2] = str(label)
+    ticks = spaced({(start + end) / 2: str(label) for label, start, end in runs(labels)}, len(labels) / 26)
     return by + " (labels are IDs)" * (by == "cluster" and len(neurons) <= 20), ticks

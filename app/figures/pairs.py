@@ -3,12 +3,12 @@
 import numpy as np
 
 from cofire.app.figures.chart import GREY, MARK, PALETTE, Axis, Chart, Empty, Series
-from cofire.app.figures.clusters import rate_axis
+from cofire.app.figures.clusters import member_lines, rate_axis
 from cofire.app.figures.matrices import correlate
 from cofire.app.figures.study import Study, condition_names, mean
 from cofire.app.view import View
 
-MOST_DOTS = 1500
+MOST_DOTS = 800  # of each colour
 
 
 def scatter(study: Study, view: View) -> Chart:
@@ -21,28 +21,41 @@ def scatter(study: Study, view: View) -> Chart:
     grid = (len(study.recording.conditions), study.residuals.shape[2])
     together = np.broadcast_to(study.result.together(pair) > view.together, grid)
     together = together[study.recording.condition_index[trials], bins]
-    seen, series, stride = np.isfinite(x + y), [], -(-len(x) // MOST_DOTS)
+    seen, series, thinned = np.isfinite(x + y), [], False
     for name, shade, kept in (("Other cells", GREY, seen & ~together), ("Together", PALETTE[0], seen & together)):
         if kept.any():
             r = x[kept] @ y[kept] / max(np.linalg.norm(x[kept]) * np.linalg.norm(y[kept]), 1e-9)
-            dots = np.flatnonzero(kept)[::stride]
-            notes = [f"trial {trials[dot] + 1}, bin {bins[dot] + 1}" for dot in dots]
-            label = f"{name}, r = {r:.2f}" if (seen & ~kept).any() else f"r = {r:.2f}"
-            series.append(
-                Series("dots", x[dots], y[dots], label, shade, 1.3 if len(x) < 60 else 0.75, 0.7, True, notes)
-            )
+            # Small counts put many trials on one spot.
+            _, first, repeats = np.unique((x + 1j * y)[kept].round(3), return_index=True, return_counts=True)
+            stride = -(-len(first) // MOST_DOTS)
+            dots, repeats, thinned = np.flatnonzero(kept)[first[::stride]], repeats[::stride], thinned or stride > 1
+            notes = [
+                f"trial {trials[dot] + 1}, bin {bins[dot] + 1}" + f", and {count - 1} more" * (count > 1)
+                for dot, count in zip(dots, repeats.tolist(), strict=True)
+            ]
+            label = f"{name}, r = {r:z.2f}" if (seen & ~kept).any() else f"r = {r:z.2f}"
+            sizes = (1.2 if len(x) < 200 else 0.7) * np.minimum(repeats, 60) ** (1 / 3)
+            series.append(Series("dots", x[dots], y[dots], label, shade, sizes, 0.7, notes=notes))
     if not series:
         raise Empty("These neurons were never observed together here.")
     raw, fitted = correlate(study, np.array(pair), None)[0, 1], study.result.correlation[pair[0], pair[1]]
     across, up = (Axis(f"Neuron {study.ids[neuron]} (s.d.)") for neuron in pair)
-    caption = f"Over all cells: raw correlation {raw:.2f}, fitted {fitted:.2f}." * bool(np.isfinite(raw + fitted))
-    caption += f" One dot in {stride} is drawn." * (stride > 1)
-    return Chart(f"Residuals, {study.cell_name(cell)}", across, up, series, caption=caption)
+    caption = f"Over all cells: raw correlation {raw:z.2f}, fitted {fitted:z.2f}." * bool(np.isfinite(raw + fitted))
+    caption += " Only some dots are drawn." if thinned else " A larger dot is several trials."
+    table = {
+        "trial": (trials[seen] + 1).tolist(),
+        "bin": (bins[seen] + 1).tolist(),
+        "together": together[seen].tolist(),
+    }
+    for neuron, values in zip(pair, (x, y), strict=True):
+        table[f"value of {study.ids[neuron]}"] = study.recording.counts[neuron, trials[seen], bins[seen]].tolist()
+        table[f"residual of {study.ids[neuron]}"] = values[seen].astype(float).round(5).tolist()
+    return Chart(f"Residuals, {study.cell_name(cell)}", across, up, series, caption=caption, table=table)
 
 
 def rates(study: Study, view: View) -> Chart:
     """Each condition's PSTH in turn, so that a change of cluster can be held against a change of rate."""
-    neurons = study.selected(view)[: len(PALETTE)]
+    neurons = study.selected(view)
     if not neurons:
         raise Empty("Select neurons to see their firing rates.")
     conditions, bins = condition_names(study.recording), study.rates.shape[2]
@@ -52,11 +65,15 @@ def rates(study: Study, view: View) -> Chart:
     x = Axis("Condition" + ", each with its bins in order" * gap, names, ticks)
     if len(conditions) == 1:
         x = Axis("Bin", [str(b + 1) for b in range(bins)])
-    series = []
-    for neuron, shade in zip(neurons, (MARK, *PALETTE), strict=False):
-        y = np.c_[study.rates[neuron], np.full((len(conditions), gap), np.nan)].ravel()
-        name = f"Neuron {study.ids[neuron]} ({mean(study.rates[neuron]):.3g})"
-        series.append(Series("line", np.arange(len(y)), y, name, shade))
+    curves = np.pad(study.rates[neurons], ((0, 0), (0, 0), (0, gap)), constant_values=np.nan).reshape(len(neurons), -1)
+    places = np.arange(curves.shape[1])
+    if len(neurons) > 2:
+        series = member_lines(study, View(), 0, np.array(neurons), places, curves)
+    else:
+        series = [
+            Series("line", places, curve, f"Neuron {study.ids[neuron]}, mean {mean(curve):.3g}", shade)
+            for neuron, curve, shade in zip(neurons, curves, (MARK, PALETTE[0]), strict=False)
+        ]
     return Chart("Firing rates", x, rate_axis(study), series)
 
 

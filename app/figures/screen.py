@@ -13,7 +13,7 @@ LONGEST_TICK = 14
 
 def to_screen(chart: Chart) -> dict[str, Any]:
     """Only ticks and axis titles go through Plotly's markup, escaped. Other text is set as text by the page."""
-    x, y = _axis(chart.x, bool(chart.heat)), _axis(chart.y, bool(chart.heat))
+    x, y = _axis(chart.x, True), _axis(chart.y, _runs_down(chart.y))
     left = max(map(len, y["ticktext"]), default=0) if "ticktext" in y else 5
     scale = chart.heat.scale if chart.heat else None
     return {
@@ -26,11 +26,11 @@ def to_screen(chart: Chart) -> dict[str, Any]:
         "axes": [{"title": a.title, "names": list(a.names), "picks": a.picks} for a in (chart.x, chart.y)],
         "data": [*([_heat(chart.heat)] if chart.heat else []), *map(_series, chart.series)],
         "layout": {
-            "xaxis": x | {"showgrid": False, "showline": not chart.heat},
+            "xaxis": x | {"showline": not chart.heat, "automargin": sum(map(len, x.get("ticktext", ()))) > 28},
             "yaxis": y,
             "margin": {
-                "l": 8 + 7 * left + 20 * bool(chart.y.title),
-                "r": 8,
+                "l": 10 + 7 * left + 20 * bool(chart.y.title),
+                "r": 12,
                 "t": 6,
                 "b": 24 + 18 * bool(chart.x.title),
             },
@@ -44,9 +44,21 @@ def to_screen(chart: Chart) -> dict[str, Any]:
     }
 
 
+def _runs_down(axis: Axis) -> bool:
+    """Such an axis lists things, and needs no grid."""
+    return axis.span is not None and axis.span[0] > axis.span[1]
+
+
 def _axis(axis: Axis, bare: bool) -> dict[str, Any]:
     made: dict[str, Any] = {"title": {"text": escape(axis.title, False), "standoff": 6}, "type": "linear"}
-    made |= {"zeroline": False, "showgrid": not bare, "exponentformat": "SI"}
+    made |= {
+        "zeroline": False,
+        "showgrid": not bare,
+        "exponentformat": "SI",
+        "ticks": "",
+        "ticklabelstandoff": 3,
+        "ticklabeloverflow": "allow",
+    }
     if (marks := axis.marks()) is not None:
         short = (text if len(text) <= LONGEST_TICK else text[: LONGEST_TICK - 1] + "…" for text in marks.values())
         made |= {"tickvals": list(map(float, marks)), "ticktext": [escape(text, False) for text in short]}
@@ -64,7 +76,7 @@ def _heat(heat: Heat) -> dict[str, Any]:
         "showscale": False,
         "hoverinfo": "none",
         "hoverongaps": False,
-    }
+    } | dict.fromkeys(("xgap", "ygap"), 1 if max(heat.values.shape) <= 24 else 0)
 
 
 def _series(one: Series) -> dict[str, Any]:
@@ -74,7 +86,15 @@ def _series(one: Series) -> dict[str, Any]:
         base = np.broadcast_to(one.base, len(one.x)).tolist()
         return made | {"type": "bar", "marker": {"color": one.colour}, "width": 0.8 * one.size, "base": base}
     if one.kind == "dots":
-        return made | {"mode": "markers", "marker": {"color": one.colour, "size": 6 * one.size}}
+        return made | {
+            "mode": "markers",
+            "marker": {
+                "color": one.colour,
+                "size": np.round(6 * one.size, 1).tolist(),
+                "opacity": 1,
+                "line": {"width": 0},
+            },
+        }
     if one.kind == "area":
         return made | {"fill": "toself", "fillcolor": one.colour, "line": {"width": 0}, "hoveron": "points"}
     dash = "dot" if one.kind == "dashes" else "solid"

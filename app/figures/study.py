@@ -11,9 +11,12 @@ from cofire.core.findings.decoding import Decoding, decoding_groups
 from cofire.core.findings.groups import Group, stable_groups
 from cofire.core.findings.pairs import Tally, tally_cells
 from cofire.core.findings.shared import cell_means, standard_residuals
-from cofire.core.posterior.coclustering import coclustering
+from cofire.core.findings.switches import Switch, sure_switches
+from cofire.core.posterior.coclustering import APART, coclustering
 from cofire.core.recording import Recording
 from cofire.core.result import EXCLUDED, Result, blank
+
+FEW = 80  # neurons; so many are all shown
 
 Cell = tuple[int, int]
 
@@ -42,7 +45,7 @@ class Study:
         return f"{cluster} · {self.names[cluster]}" if self.names.get(cluster) else f"Cluster {cluster}"
 
     def members(self, cluster: int) -> np.ndarray:
-        """The surest first."""
+        """Those that switch, and then the surest, come first."""
         return self._by_cluster[self.result.cluster[self._by_cluster] == cluster]
 
     def selected(self, view: View) -> list[int]:
@@ -89,39 +92,43 @@ class Study:
         return mean_rates(self.recording)
 
     @cached_property
-    def away(self) -> np.ndarray:
-        """Condition x bin x neuron: where a neuron of the linked model is most probably not at home."""
-        result = self.result
-        return (result.cell_cluster != result.cluster) & (result.cell_cluster >= 0) & (result.draws.shape[1] == 1)
-
-    @cached_property
-    def leavers(self) -> np.ndarray:
-        """The neurons that are away in some cell, the most often first."""
-        cells = self.away.sum(axis=(0, 1))
-        return np.argsort(-cells, kind="stable")[: np.count_nonzero(cells)]
+    def switches(self) -> dict[int, Switch]:
+        """By neuron, the most often away first."""
+        return {switch.neuron: switch for switch in sure_switches(self.result)}
 
     @cached_property
     def _by_cluster(self) -> np.ndarray:
-        result = self.result
-        place = np.where(result.cluster > 0, result.cluster, len(self.ids))
-        order = np.lexsort((-result.probability.round(2), self.away.any(axis=(0, 1)), place))
+        """Lone neurons come last, and of them the doubtful ones first, next to the clusters that they may belong to."""
+        result, inside = self.result, self.result.cluster > 0
+        # A neuron that switches stands first in its cluster: at the end, its leaving would only move a boundary.
+        stays = ~np.isin(np.arange(len(inside)), list(self.switches))
+        doubt = np.where(inside, -result.probability.round(1), result.probability.round(2))
+        order = np.lexsort(
+            (-np.nan_to_num(result.loading), doubt, stays, np.where(inside, result.cluster, len(inside)))
+        )
         return order[result.cluster[order] != EXCLUDED]
+
+    @cached_property
+    def sociable(self) -> np.ndarray | None:
+        """Per neuron, whether it may have a partner. None if leaving out the others would gain little."""
+        may = ((self.result.coclustering > APART).sum(axis=1) > 1) | (self.result.cell_cluster > 0).any(axis=(0, 1))
+        return may if len(self._by_cluster) > FEW and 1 < may.sum() < 0.8 * len(self._by_cluster) else None
 
     def shown(self, view: View, most: int) -> np.ndarray:
         """The analysed neurons in the view's order. Of more than `most`, those that tell the most are kept."""
-        order, cluster = self._by_cluster, self.result.cluster
+        order, cluster, selected = self._by_cluster, self.result.cluster, np.array(self.selected(view), int)
+        if view.among != "all" and self.sociable is not None:
+            order = order[self.sociable[order] | np.isin(order, selected)]
         if view.order == "id":
             order = np.sort(order)
         elif view.order in self.recording.metadata:
             order = order[np.argsort(self.recording.metadata[view.order][order], kind="stable")]
         if len(order) <= most:
             return order
-        ranks = [np.array(self.selected(view), int)]
+        switchers = np.array(list(self.switches)[: most // 8], int)
+        ranks = [selected, switchers, order[cluster[order] > 0]] + [order] * (not self.clusters)
         if view.cluster in self.clusters:
-            ranks.append(self.members(view.cluster or 0))
-        else:
-            ranks += [self.leavers[: most // 8], order[cluster[order] > 0]]
-            ranks += [] if self.clusters else [order]
+            ranks = [selected, self.members(view.cluster or 0)]
         kept = np.zeros(len(cluster), bool)
         for rank in ranks:
             new = rank[~kept[rank]]

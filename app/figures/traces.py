@@ -15,22 +15,25 @@ MOST_POINTS, MOST_LAGS = 600, 60
 TITLES = {"log posterior": "Log posterior", "clusters": "Number of clusters", "alone": "Neurons alone"}
 
 
-def chains(rows: Sequence[np.ndarray], warm_up: int, quantity: str) -> Chart:
+def chains(rows: Sequence[np.ndarray], warm_up: int, quantity: str, legend: bool = True) -> Chart:
     """One line per chain. Each has `warm_up` rows before its kept draws, and may be shorter than the others."""
     longest = max(map(len, rows), default=0)
     if not longest:
         raise Empty("Waiting for the first sweeps.")
     stride = 2 ** int(np.log2(max(longest / MOST_POINTS * 2, 1)))
     # The first sweeps are so far off that they would flatten everything after them.
-    settled = np.concatenate([row[min(warm_up // 4, len(row) // 2) :] for row in rows])
+    settled = np.concatenate([row[min(warm_up // 2, len(row) // 2) :] for row in rows])
     margin = max(0.08 * np.ptp(settled), 0.5)
     low, high = float(settled.min() - margin), float(settled.max() + margin)
     series = [Series("area", *boxes([(-warm_up, 0, low, high)]), opacity=0.16)] * (warm_up > 0)
     for chain, row in enumerate(rows):
         x = np.arange(len(row))[::stride] - warm_up + 1
-        series.append(Series("line", x, row[::stride], f"Chain {chain + 1}", colour(chain + 1), 0.7, 0.85, chain < 8))
-    key = [("Warm-up", f"{GREY}55")] * (warm_up > 0)
-    return Chart(TITLES.get(quantity, quantity), Axis("Draw"), Axis(span=(low, high)), series, key=key)
+        series.append(
+            Series("line", x, row[::stride], f"Chain {chain + 1}", colour(chain + 1), 0.7, 0.85, legend and chain < 8)
+        )
+    key = [("Warm-up", f"{GREY}55")] * (legend and warm_up > 0)
+    whole = {float(n): str(n) for n in range(int(np.ceil(low)), int(high) + 1)} if high - low < 5 else None
+    return Chart(TITLES.get(quantity, quantity), Axis("Draw"), Axis(ticks=whole, span=(low, high)), series, key=key)
 
 
 def trace(study: Study, view: View) -> Chart:
@@ -59,7 +62,7 @@ def lags(study: Study, view: View) -> Chart:
         Series("line", np.arange(len(row)), row, f"Chain {chain + 1}", colour(chain + 1))
         for chain, row in enumerate(autocorrelation(kept.astype(float))[:, : min(MOST_LAGS, kept.shape[1] // 2)])
     ]
-    return Chart("Autocorrelation", Axis("Lag, in draws"), Axis("Correlation", span=(-0.4, 1.02)), series)
+    return Chart("Autocorrelation", Axis("Lag, in draws"), Axis("Correlation"), series)
 
 
 def number_of_clusters(study: Study, view: View) -> Chart:

@@ -59,7 +59,7 @@ def live_figure(run_id: str, name: str) -> Response:
         return _figure(partial(matrices.live, live.coclustering, ids), name, "json")
     column = {quantity.replace(" ", "-"): place for place, quantity in enumerate(live.quantities)}.get(name)
     rows = [trace[:, column] for trace in live.traces] if column is not None else abort(404)
-    return _figure(partial(traces.chains, rows, live.warm_up, name.replace("-", " ")), name, "json")
+    return _figure(partial(traces.chains, rows, live.warm_up, name.replace("-", " "), column == 0), name, "json")
 
 
 @blueprint.get(f"/recordings/<recording_id>/figures/<name>.{FORMAT}")

@@ -17,6 +17,13 @@ from cofire.app.services.infos import RecordingInfo
 MOST_ROWS = 50
 TONES = {"importing": "busy", "needs answers": "warn", "ready": "good", "failed": "bad"}
 FORMATS = "Spike counts, spike times or profiles: NPZ, CSV, Excel, MAT, NWB or a zipped Phy folder"
+STEPS = {
+    "Upload": "cofire shows how it read the file and flags silent units, duplicates and drift. Nothing leaves your "
+    "machines.",
+    "Fit": "One button. The run goes on if you close the tab, and stops by itself once it has converged.",
+    "Read and check": "An atlas of who varies with whom in each condition and bin, the evidence for each cluster, "
+    "and figures for the paper.",
+}
 
 
 def page(rest: str) -> html.Div:
@@ -41,15 +48,19 @@ def page(rest: str) -> html.Div:
                 "Upload a recording, press Fit, and read which neurons share their trial-to-trial variability: in "
                 "which condition, in which time bin, and how surely."
             ),
-            kind="tight",
+            kind="tight welcome",
         ),
         html.Div(grid(drop, demo), style={"--span": 8}),
         templates(),
         row(dmc.TextInput(id="search", w=240, **search), kind="push", hidden=not lists),
-        stack(*lists, id="lists"),
+        stack(*(lists or [_steps()]), id="lists"),
         Poll(id="library-poll", every=1500 * busy),
         kind="narrow",
     )
+
+
+def _steps() -> html.Div:
+    return grid(*(card(muted(text), title=f"{n}. {title}", span=4) for n, (title, text) in enumerate(STEPS.items(), 1)))
 
 
 def shape(recording: RecordingInfo) -> str:
@@ -97,7 +108,7 @@ def _lists(search: str) -> tuple[list[Any], bool]:
 @rule("member")
 def refresh(tick: int | None, search: str | None) -> tuple[list[Any], int, int]:
     lists, busy = _lists(search or "")
-    return lists, tick or 0, 1500 * busy
+    return lists or [_steps()], tick or 0, 1500 * busy
 
 
 @callback(Input("upload", "upload"))

@@ -30,7 +30,7 @@ def page(run_id: str) -> html.Div:
         row(
             html.H1(run.name, id="run-title"),
             services().recordings.get(actor(), run.recording_id).simulated and badge("Simulated data"),
-            muted(described(run)),
+            described(run) != run.name.replace(", ", " · ") and muted(described(run)),
         ),
         kind="tight",
     )
@@ -61,10 +61,12 @@ def _stage(run: RunInfo) -> str:
 
 def _verdict(run: RunInfo) -> html.Div:
     words, tone = status(run)
-    message = run.message.removeprefix(f"{words}: ").removeprefix(f"{words} ")
+    message = run.message.removeprefix(f"{words}: ").removeprefix(f"{words} ").removeprefix("Sampling.")
     took = f" The fit took {duration(run.seconds)}." if run.state == "done" and run.seconds else ""
+    if run.active:
+        took = f" {duration(run.seconds)} so far. It goes on if you close this tab."
     line = html.P([badge(words, tone), " ", message[:1].upper() + message[1:] + took])
-    return stack(line, run.active and progress(run.progress), kind="tight")
+    return stack(line, run.active and progress(run.progress), style={"gap": 6})
 
 
 def _actions(run: RunInfo) -> list[Any]:

@@ -164,12 +164,15 @@ def _held_out(
             tests.append(drift_preserving_test(signed[:, ~fitted], values[others][:, ~fitted], rng))
     if not tests:
         return Check(name, "doubt", "Neither half of the trials finds it, so there is nothing to test on the other.")
+    once = " Only one half finds it by itself." * (len(tests) == 1)
     beaten = sum(test.p < SIGNIFICANT for test in tests)
     told = " and ".join(
         f"{test.correlation:.2f} (null {test.null:.2f}, p {'=' if test.p > 0.005 else '≤'} {test.p:.3f})"
         for test in tests
     )
-    return Check(name, "pass" if beaten == len(tests) else "doubt" if beaten else "fail", f"Mean correlation {told}.")
+    return Check(
+        name, "pass" if beaten == len(tests) else "doubt" if beaten else "fail", f"Mean correlation {told}.{once}"
+    )
 
 
 def _duplicates(result: Result, members: np.ndarray, copies: list[tuple[np.ndarray, float]]) -> Check:

@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from cofire.app.pages.parts import card, muted, row, segments, tiles
+from cofire.app.pages.parts import card, muted, row, segments, stack, tiles
 from cofire.app.pages.scene import Scene
 from cofire.app.pages.widgets import Choose
 from cofire.app.wording import departure, headline, meaning
@@ -17,10 +17,17 @@ def sections(scene: Scene) -> list[Any]:
     if study.cell(view):
         return [_cell(scene), _pair(scene)]
     modes = segments("show", {"probability": "Probability", "change": "Change from overall"}, view.show)
-    top = row(html.H2(headline(study)), muted("Click a tile to open its cell."), row(modes, kind="push"))
-    atlas = card(top, _switches(scene), scene.figure("atlas", 1000), muted(meaning(study.result.settings)))
-    flow = scene.figure("flow", 320)
-    return [atlas, None if flow is None else card(flow)]
+    top = row(
+        stack(html.H2(headline(study)), muted("Click a tile to open its cell."), kind="tight"), row(modes, kind="push")
+    )
+    flow = scene.figure("flow", 280)
+    beside = stack(
+        _switches(scene),
+        flow is not None and card(flow),
+        card(muted(meaning(study.result.settings))),
+        style={"--span": 4},
+    )
+    return [card(top, scene.figure("atlas", 1000), span=8), beside]
 
 
 def side_by_side(scene: Scene, **changes: Any) -> html.Div:
@@ -28,25 +35,23 @@ def side_by_side(scene: Scene, **changes: Any) -> html.Div:
     return tiles(*(scene.figure(name, 520, **changes) for name in names))
 
 
-def _switches(scene: Scene) -> Any:
-    """The neurons that leave home most often. Each leads to itself and the surest neuron of the cluster it visits."""
+def _switches(scene: Scene) -> html.Section | None:
+    """The neurons that leave home most often. Each leads to itself and a neuron that it joins, or else leaves."""
     study, links = scene.study, []
     if study.result.draws.shape[1] > 1:
         return None
-    for neuron in study.leavers[:MOST_TOLD]:
-        visited = study.result.cell_cluster[..., neuron][study.away[..., neuron]].tolist()
-        to = max(visited, key=visited.count)
-        hosts = study.members(to if to in study.clusters else int(study.result.cluster[neuron]))
-        pair = [study.ids[one] for one in (neuron, *hosts[hosts != neuron][:1])]
-        changes = {"tab": "pairs", "ranking": "switching", "neuron": pair}
-        links.append(
-            Choose(children=f"{departure(study, neuron)} →", changes=changes, current=False, className="button")
-        )
-    more = len(study.leavers) - MOST_TOLD
-    return (
-        row(*links, more > 0 and muted(f"and {more} more"))
-        if links
-        else muted("No neuron changes its cluster from cell to cell.")
+    for switch in list(study.switches.values())[:MOST_TOLD]:
+        changes = {
+            "tab": "pairs",
+            "ranking": "switching",
+            "neuron": [study.ids[switch.neuron], study.ids[switch.partner]],
+        }
+        links.append(Choose(children=f"{departure(study, switch)}\xa0→", changes=changes, current=False))
+    more = len(study.switches) - MOST_TOLD
+    return card(
+        stack(*links, kind="tight") if links else muted("No neuron surely changes its cluster from cell to cell."),
+        more > 0 and muted(f"{more} more do so less often."),
+        title="Neurons that switch",
     )
 
 

@@ -31,7 +31,7 @@ def sections(scene: Scene) -> list[Any]:
         row(html.H2(headline(study)), muted(population(study))),
         *(notice(note, "warn") for note in study.result.notes),
     )
-    heatmap = card(scene.figure("coclustering", 480), muted(meaning(study.result.settings)), span=5)
+    heatmap = card(scene.figure("coclustering", 600), muted(meaning(study.result.settings)), span=5)
     compare = None if study.recording.is_profiles else card(side_by_side(scene))
     return [summary, heatmap, _table(scene), _detail(scene), compare, _excluded(scene)]
 
@@ -40,7 +40,8 @@ def _table(scene: Scene) -> html.Section:
     study = scene.study
     table = membership_table(study.result, study.recording.metadata)
     del table["excluded"]
-    table = {name: column for name, column in table.items() if any(value is not None for value in column)}
+    first = ["neuron", "cluster", "probability", "loading", *(name for name in table if name not in HEADINGS)]
+    table = {name: table[name] for name in (*first, *table) if any(value is not None for value in table[name])}
     names = {k: {"name": study.name(k), "colour": colour(k)} for k in range(-1, len(study.clusters) + 1)}
     # Metadata may have any name, and the grid reads a dot in a field as a path.
     fields = [name if name in ("neuron", "cluster") else f"column{place}" for place, name in enumerate(table)]
@@ -48,7 +49,7 @@ def _table(scene: Scene) -> html.Section:
     for field, (name, values) in zip(fields, table.items(), strict=True):
         heading, hint = HEADINGS.get(name, (name.capitalize(), None))
         column: dict[str, Any] = {"field": field, "headerName": heading, "headerTooltip": hint}
-        column["minWidth"] = 50 + 7 * min(len(heading), 16)
+        column["minWidth"] = 46 + int(6.5 * min(len(heading), 16))
         if name in ("cluster", "next_cluster"):
             column |= {"cellRenderer": "Cluster", "cellRendererParams": {"clusters": names}, "minWidth": 115}
         elif name in HEADINGS:

@@ -22,7 +22,10 @@ def sections(scene: Scene) -> list[Any]:
     chains = card(
         live("log-posterior", 190, 300),
         tiles(live("clusters", 140, 900), live("alone", 140, 900), least=240),
-        muted("Chains that agree overlap. Steps in a trace are normal where a chain starts anew on resampled trials."),
+        muted(
+            "Chains that agree overlap. Where they are refitted on resampled trials, a step after the warm-up and at "
+            "each refit is normal."
+        ),
         span=7,
     )
     matrix = card(live("coclustering", 400, 900), muted(meaning(Settings.model_validate(run.settings))), span=5)
