@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import dash_ag_grid  # noqa: F401  (Dash serves the scripts of the libraries that are imported by now)
 import dash_mantine_components as dmc
 from dash import Dash, Input, Output, _dash_renderer, dcc, html, remount
 from flask import Flask

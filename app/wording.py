@@ -57,7 +57,7 @@ def population(study: Study) -> str:
     if share < 0.005:
         return "The population as a whole shares next to no variability."
     return (
-        f"A factor common to the whole population carries {float(share):.1%} of the variance; the clusters are what "
+        f"What the whole population has in common carries {float(share):.1%} of the variance; the clusters are what "
         "is shared beyond it."
     )
 

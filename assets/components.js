@@ -48,6 +48,15 @@ window.cofire = window.cofire || {};
     cofire.choose(changes);
   };
 
+  cofire.Query = ({ setProps }) => {
+    React.useEffect(() => {
+      const page = location.pathname;
+      setProps({ search: location.search });
+      return cofire.onMove(() => location.pathname === page && setProps({ search: location.search }));
+    }, []);
+    return null;
+  };
+
   cofire.Choose = ({ changes, current, className, children }) => {
     const query = useQuery();
     const active = current ?? holds(query, changes);

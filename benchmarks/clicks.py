@@ -19,11 +19,12 @@ from servers import Server
 from cofire.core.simulate import DEMO, demo, simulate
 
 ROUNDS = 5
-# Resolves to the milliseconds from the next release of the mouse to the first frame after which nothing was pending.
-STOPWATCH = """() => { window.answer = new Promise((resolve) => addEventListener("mouseup", ({ timeStamp }) => {
+# Resolves to the milliseconds from the next press of the mouse to the first frame after which nothing was pending.
+STOPWATCH = """() => { window.answer = new Promise((resolve) => addEventListener("pointerdown", ({ timeStamp }) => {
+  const inSight = (f) => f.getBoundingClientRect().top < innerHeight && f.getBoundingClientRect().bottom > 0;
   const pending = () => document.querySelector("[data-dash-is-loading]")
     || (document.querySelector(".members") && !document.querySelector(".ag-row"))
-    || [...document.querySelectorAll("figure[aria-busy=true]")].some((f) => f.getBoundingClientRect().top < innerHeight);
+    || [...document.querySelectorAll("figure[aria-busy=true]")].some(inSight);
   let [end, was] = [timeStamp, true];
   const frame = () => {
     const [now, is] = [performance.now(), pending()];
@@ -76,6 +77,7 @@ def journey(page: Page, turn: int) -> Iterator[tuple[str, float]]:
     yield "a group of the list", click(page, f".listing tbody tr:nth-child({turn + 2}) a")
     for name in ("Switching pairs", "Pairs apart", "For decoding", "Stable groups"):
         yield f"list: {name.lower()}", click(page, f".segments >> text={name}")
+    yield "another cut-off", click(page, ".mantine-NumberInput-control[data-direction=down]")
     yield "Diagnostics tab", click(page, ".tabs >> text=Diagnostics")
     click(page, ".selection >> text=Clear")
 

@@ -61,7 +61,7 @@ def methods(study: Study) -> str:
     if "population_share" in result.extras:
         share = float(result.extras["population_share"])
         sentences.append(
-            f"A factor common to the population was fitted with the clusters, and carried {share:.1%} of the variance."
+            f"Factors common to the population were fitted with the clusters, and carried {share:.1%} of the variance."
         )
     if not entry.baseline:
         sentences += [_sampling(result), meaning(settings), "The reported clusters minimise the expected Binder loss."]

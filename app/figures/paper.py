@@ -27,6 +27,7 @@ STYLE: Any = {
     "pdf.fonttype": 42,
     "text.parse_math": False,
 }
+UNDATED: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # so that the same run gives the same files
 _style_in_use = threading.Lock()  # matplotlib's settings are global
 
 
@@ -36,7 +37,7 @@ def to_paper(chart: Chart, formats: Sequence[str]) -> list[bytes]:
         figure, files = _draw(chart), []
         for format_ in formats:
             file = io.BytesIO()
-            figure.savefig(file, format=format_, dpi=300)
+            figure.savefig(file, format=format_, dpi=300, metadata=UNDATED.get(format_))
             figure.set_layout_engine("none")
             files.append(file.getvalue())
         return files

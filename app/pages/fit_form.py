@@ -71,11 +71,11 @@ def _field(name: str, covariates: list[str]) -> Any:
         return dmc.MultiSelect(data=covariates, value=[], placeholder="None", **shared)
     shared["placeholder"] = "Automatic" if default is None else str(default)
     if len(kinds) > 1:
-        return dmc.TextInput(value="", debounce=300, **shared)
+        return dmc.TextInput(value="", debounce=True, **shared)
     if "enum" in kinds[0]:
         optional = default is None
         return dmc.Select(data=kinds[0]["enum"], value=default, allowDeselect=optional, clearable=optional, **shared)
-    return dmc.NumberInput(allowDecimal=kinds[0]["type"] == "number", hideControls=True, debounce=300, **shared)
+    return dmc.NumberInput(allowDecimal=kinds[0]["type"] == "number", hideControls=True, debounce=True, **shared)
 
 
 def _given(fields: list[dict[str, Any]]) -> dict[str, Any]:

@@ -19,8 +19,9 @@ def share_button(recording_id: str) -> html.A | None:
 def edit_button(kind: str, name: str, notes: str | None = None) -> dmc.Popover:
     """`kind` is "recording" or "run"."""
     form = stack(
-        dmc.TextInput(id=f"{kind}-name", label="Name", value=name),
-        notes is not None and dmc.Textarea(id=f"{kind}-notes", label="Notes", value=notes, autosize=True, minRows=3),
+        dmc.TextInput(id=f"{kind}-name", label="Name", value=name, debounce=True),
+        notes is not None
+        and dmc.Textarea(id=f"{kind}-notes", label="Notes", value=notes, autosize=True, minRows=3, debounce=True),
         row(
             button("Save", f"{kind}-save", main=True),
             row(button("Move to the bin", f"{kind}-delete", color="red", variant="subtle"), kind="push"),

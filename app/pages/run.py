@@ -4,6 +4,7 @@ from hashlib import blake2b
 from typing import Any
 
 from dash import ALL, Input, Output, State, ctx, dcc, html, no_update, set_props
+from dash_ag_grid import AgGrid
 from plotly.io.json import to_json_plotly
 
 from cofire.app.pages.context import callback, services
@@ -13,7 +14,7 @@ from cofire.app.pages.run_status import described, status
 from cofire.app.pages.scene import Scene
 from cofire.app.pages.selection import selection_bar
 from cofire.app.pages.tabs import TABS
-from cofire.app.pages.widgets import Choose, Poll
+from cofire.app.pages.widgets import Choose, Poll, Query
 from cofire.app.server.guard import actor, rule
 from cofire.app.services.infos import RunInfo
 from cofire.app.view import View
@@ -44,6 +45,7 @@ def page(run_id: str) -> html.Div:
         dcc.Store(id="run-id", data=run.id),
         dcc.Store(id="run-stage", data=_stage(run)),
         dcc.Store(id="run-drawn", data=[""] * SLOTS),
+        Query(id="run-query"),
         Poll(id="run-poll", every=PACE * run.active),
         Poll(id="tab-poll", every=0),
         row(title, actions, kind="ends"),
@@ -70,10 +72,10 @@ def _verdict(run: RunInfo) -> html.Div:
 
 
 def _actions(run: RunInfo) -> list[Any]:
-    if run.active:
-        return [button("Cancel", {"run-action": "cancel"})] if run.can_manage else []
-    if not run.can_edit:
+    if not run.can_manage:
         return []
+    if run.active:
+        return [button("Cancel", {"run-action": "cancel"})]
     if run.state != "done":
         return [button("Resume", {"run-action": "resume"}, main=True)]
     needed = status(run)[0] == "Not converged"
@@ -98,7 +100,7 @@ def follow(tick: int | None, run_id: str, stage: str) -> tuple[Any, ...]:
 
 
 @callback(Input({"run-action": ALL}, "n_clicks"), State("run-id", "data"))
-@rule("view", run="run_id")  # each service asks for the right that it needs
+@rule("manage", run="run_id")
 def act(clicks: list[int | None], run_id: str) -> None:
     if any(clicks):
         runs = services().runs
@@ -114,12 +116,11 @@ def act(clicks: list[int | None], run_id: str) -> None:
     Output("run-drawn", "data"),
     Output("tab-poll", "answered"),
     Output("tab-poll", "every"),
-    Input("url", "search"),
+    Input("run-query", "search"),
     Input("run-stage", "data"),
     Input("tab-poll", "tick"),
     State("run-id", "data"),
     State("run-drawn", "data"),
-    prevent_initial_call=False,
 )
 @rule("view", run="run_id")
 def draw(query: str | None, stage: str, tick: int | None, run_id: str, drawn: list[str]) -> tuple[Any, ...]:
@@ -132,7 +133,9 @@ def draw(query: str | None, stage: str, tick: int | None, run_id: str, drawn: li
     links: list[Any] = [
         Choose(children=tab.title, changes={"tab": key}, current=key == name) for key, tab in offered.items()
     ]
-    if not scene.ready:
+    if scene.ready:
+        links.append(html.Div(AgGrid(), hidden=True))  # fetches the table's script before its tab is opened
+    else:
         links.append(html.Span("The results open here when the fit is done.", className="muted"))
     sections = [html.Nav(links, className="tabs"), selection_bar(scene.study) if offered[name].selects else None]
     sections += offered[name].sections(scene)

@@ -7,8 +7,10 @@ from cofire.app.figures.study import Study
 from cofire.app.pages.context import services
 from cofire.app.server.guard import actor
 from cofire.app.services.infos import RunInfo
+from cofire.app.view import View
 
 KEPT = 3
+LARGE = 300  # neurons; the lists of such a run are made while its first view is being read
 _studies: OrderedDict[tuple[str, object], Study] = OrderedDict()
 _lock = threading.Lock()
 
@@ -18,6 +20,8 @@ def study_of(run: RunInfo) -> Study:
     key, runs = (run.id, run.version), services().runs
     study = _studies.get(key) or Study(runs.result(actor(), run.id), runs.recording(actor(), run.id))
     with _lock:
+        if key not in _studies and len(study.ids) > LARGE:
+            threading.Timer(1, study.groups, (View().together, View().apart)).start()
         study = _studies.setdefault(key, study)
         _studies.move_to_end(key)
         while len(_studies) > KEPT:

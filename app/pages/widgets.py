@@ -25,6 +25,12 @@ class Figure(_Widget):
     properties = "address query height printable every"
 
 
+class Query(_Widget):
+    """`search` is the URL's query. Unlike that of `dcc.Location`, it does not change when the page is left."""
+
+    properties = "search"
+
+
 class Choose(_Widget):
     """A link that makes `changes` to the view. It is marked when the view holds them, or as `current` says."""
 

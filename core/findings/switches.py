@@ -42,4 +42,4 @@ def sure_switches(result: Result) -> list[Switch]:
         if np.sum(where >= 0) >= fewest:
             to = int(np.bincount(where[where >= 0]).argmax())
             found.append(Switch(neuron, to, partners[to], where))
-    return sorted(found, key=lambda switch: -np.sum(switch.where >= 0))
+    return sorted(found, key=lambda switch: -np.count_nonzero(switch.where >= 0))

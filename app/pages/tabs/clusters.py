@@ -98,9 +98,14 @@ def _detail(scene: Scene) -> html.Section | None:
     form = row(
         dcc.Store(id="cluster-number", data=cluster),
         dmc.TextInput(
-            id="cluster-name", label=f"Name of cluster {cluster}", value=study.names.get(cluster, ""), size="xs", w=220
+            id="cluster-name",
+            label=f"Name of cluster {cluster}",
+            value=study.names.get(cluster, ""),
+            size="xs",
+            w=220,
+            debounce=True,
         ),
-        dmc.TextInput(id="cluster-note", label="Note", value=note, size="xs", flex=1),
+        dmc.TextInput(id="cluster-note", label="Note", value=note, size="xs", flex=1, debounce=True),
         button("Save", "cluster-save"),
         kind="ends",
     )
