@@ -13,7 +13,10 @@ class Cache(Generic[Value]):
 
     def __init__(self, size: int) -> None:
         self._lock = Lock()
-        self._entry: Callable[[Hashable], tuple[Lock, list[Value]]] = lru_cache(size)(lambda key: (Lock(), []))
+        self._entry = lru_cache(size)(lambda key: (Lock(), list[Value]()))
+
+    def clear(self) -> None:
+        self._entry.cache_clear()
 
     def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
         with self._lock:

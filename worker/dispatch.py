@@ -1,10 +1,11 @@
 """The Celery app. Its one message says that there is work; the database says which, so a lost message loses nothing."""
 
 import logging
+import socket
 import sqlite3
 import threading
 from contextlib import closing
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cofire.worker.config import Config
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 TASK = "cofire.work"
 MOST_MESSAGES = 64  # per call; a worker that finds more work sends more
+KEEPALIVE = {"TCP_KEEPIDLE": 3, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3}  # so that a vanished Redis is noticed
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +22,10 @@ log = logging.getLogger(__name__)
 def make_celery(config: Config) -> "Celery":
     from celery import Celery
 
-    options = {"socket_timeout": 5, "socket_connect_timeout": 2, "socket_keepalive": True}
+    options: dict[str, Any] = {"socket_timeout": 5, "socket_connect_timeout": 2, "socket_keepalive": True}
+    options["socket_keepalive_options"] = {
+        getattr(socket, name): value for name, value in KEEPALIVE.items() if hasattr(socket, name)
+    }
     if config.embedded:
         from kombu.transport.sqlalchemy import Transport
 

@@ -6,15 +6,13 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from importlib import import_module
 from typing import Any
 
 from celery.worker.consumer import Consumer
 from sqlalchemy import func, select
 from threadpoolctl import threadpool_limits
 
-from cofire.worker import leases
+from cofire.worker import leases, sampling
 from cofire.worker.compiling import Compilation, warm_up
 from cofire.worker.context import Kind
 from cofire.worker.dispatch import TASK, Dispatcher, make_celery
@@ -48,9 +46,8 @@ class Worker:
     def run(self) -> None:
         """Work until `stop`."""
         config = self.store.config
-        import_module("cofire.worker.sampling")  # the limit reaches only libraries that are loaded
         threadpool_limits(1)
-        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):  # for libraries yet to load
             os.environ[name] = "1"
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: threading.Thread(target=self.stop).start())
@@ -58,6 +55,7 @@ class Worker:
         self._renew()
         _repeat(self._renew, min(1, config.lease_seconds / 4))
         _repeat(self._sweep, 0.3)
+        _repeat(self._free_memory, 20)
         _repeat(lambda: tidy(self.store), 600)
         threading.Thread(target=self._prepare, daemon=True).start()
 
@@ -83,8 +81,12 @@ class Worker:
             os._exit(code)
 
     def _prepare(self) -> None:
-        warm_up()
         self.slots.isolation.prepare()
+        warm_up()
+
+    def _free_memory(self) -> None:
+        if not self.slots.tokens():
+            sampling.plans.clear()
 
     def _renew(self) -> None:
         if not self.slots.closed:
@@ -106,8 +108,10 @@ def _repeat(step: Callable[[], None], seconds: float) -> None:
     def forever() -> None:
         while True:
             try:
-                with suppress(*DATABASE_AWAY):
-                    step()
+                step()
+            except DATABASE_AWAY as error:
+                log.warning("database unreachable", extra={"reason": str(error.orig)})
+                time.sleep(1)
             except Exception:
                 log.exception("upkeep failed")
             time.sleep(seconds)

@@ -32,7 +32,7 @@ from cofire.worker.store.slices import load_slice, save_slice
 from cofire.worker.store.tables import JobRow, RunRow
 
 log = logging.getLogger(__name__)
-_plans: Cache[tuple[Plan, dict[str, Any]]] = Cache(32)
+plans: Cache[tuple[Plan, dict[str, Any]]] = Cache(32)
 
 
 def layout(plan: Plan) -> dict[str, Any]:
@@ -94,7 +94,7 @@ def _plan(context: Context) -> tuple[Plan, dict[str, Any]]:
         plan = make_plan(recording, parse_settings(run.settings))
         return plan, layout(plan)
 
-    return _plans.get((run.recording_id, run.data, json.dumps(run.settings)), make)
+    return plans.get((run.recording_id, run.data, json.dumps(run.settings)), make)
 
 
 def _aim(context: Context, target: int, verdict: Verdict | None) -> None:

@@ -45,7 +45,7 @@ class Traces(Info):
 @route("POST", "/recordings/<recording_id>/runs", 201)
 @rule("edit", recording="recording_id")
 def start_run(recording_id: str, body: NewRun) -> RunInfo:
-    """Fit a model. Ask for the run until it is no longer `active`."""
+    """Fit a model. Ask for the run until it is no longer active."""
     return services().runs.start(actor(), recording_id, body.settings.model_dump(exclude_unset=True), body.name)
 
 
@@ -77,7 +77,7 @@ def get_traces(run_id: str, start: int = 0) -> Traces:
 @route("GET", "/runs/<run_id>/files/<name>")
 @rule("view", run="run_id")
 def download_result(run_id: str, name: str) -> Response:
-    """Download membership.csv, summary.json or result.npz, as `cofire fit` writes them."""
+    """Download membership.csv, summary.json or result.npz, as the command line writes them."""
     return _attachment(services().downloads.file(actor(), run_id, name), name)
 
 

@@ -23,7 +23,7 @@ def begin_upload(body: NewUpload) -> UploadInfo:
 @route("PUT", "/uploads/<upload_id>", raw=True)
 @rule("member")
 def send_chunk(upload_id: str, offset: int = 0) -> UploadInfo:
-    """Send the bytes from `offset` on, at most 128 MiB at a time. Sending a chunk again is harmless."""
+    """Send the bytes from the offset on, at most 128 MiB at a time. Sending a chunk again is harmless."""
     return services().uploads.write(actor(), upload_id, offset, request.stream, request.content_length or 0)
 
 

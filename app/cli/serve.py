@@ -11,6 +11,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from cofire.app.cli.storage import add_data_dir, configure, reaching_database
 from cofire.core.errors import InputError
@@ -38,7 +39,8 @@ def run(args: Namespace) -> None:
     with reaching_database():
         Store(config).wait()
         services = Services(config)
-    if not services.accounts.required() and (not is_loopback(config.host) or config.trusted_proxy):
+    hosts = (config.host, urlsplit(config.public_url).hostname or config.host)
+    if not services.accounts.required() and (config.trusted_proxy or not all(map(is_loopback, hosts))):
         raise InputError(
             "Without accounts anyone who reached this server could read and delete everything, so it serves only "
             "this computer. To share it, first run: cofire admin create NAME"

@@ -10,6 +10,7 @@ from cofire.core.errors import InputError
 from cofire.worker.config import GB
 from cofire.worker.dispatch import Dispatcher
 from cofire.worker.leases import locked
+from cofire.worker.perform import DISK_FULL
 from cofire.worker.store import Store
 from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow, UploadRow, UserRow, WorkerRow
 
@@ -77,9 +78,11 @@ class Service:
         return self.store.recall(WorkerRow, lambda session: list(session.scalars(self._alive)))
 
     def no_worker(self) -> str:
+        if self.store.files.free() < 2**20:  # a worker that cannot write to the database looks absent
+            return DISK_FULL
         if self.config.embedded:
             return "No worker is running yet. The server is starting one."
-        return "No worker is running. This goes on as soon as an administrator starts one (cofire worker)."
+        return "No worker is running. Work goes on as soon as an administrator starts one (cofire worker)."
 
 
 def clean_name(name: Any, what: str = "A name") -> str:

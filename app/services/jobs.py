@@ -5,14 +5,17 @@ import json
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from cofire.app.services.access import Actor, NotFound, allows
+from cofire.app.services.access import Actor, NotFound, OverLimit, allows
 from cofire.app.services.base import Service
 from cofire.app.services.infos import JobInfo
 from cofire.app.services.kinds import KINDS
 from cofire.core.errors import InputError
 from cofire.worker.store.tables import JobRow, RecordingRow, RunRow
+
+MOST_FOR_GUESTS = 12  # jobs about one run or recording
 
 
 class Jobs(Service):
@@ -37,6 +40,7 @@ class Jobs(Service):
             job = session.get(JobRow, wanted.id)
             if not job or job.state == "failed":
                 self.check_work(session, wanted.owner_id)
+                self._check_guest(session, actor, wanted)
                 job = session.merge(wanted)
                 job.state, job.error, job.progress, job.losses, job.crashes = "queued", "", 0.0, 0, 0
                 session.flush()
@@ -69,6 +73,13 @@ class Jobs(Service):
         if name not in files:
             raise NotFound("This job has no such file.")
         return files[name]
+
+    def _check_guest(self, session: Session, actor: Actor, wanted: JobRow) -> None:
+        """A link holder's jobs count against the owner, so they must not be able to use up the owner's limits."""
+        if wanted.owner_id != actor.user_id:
+            alike = (JobRow.recording_id == wanted.recording_id) & (JobRow.run_id == wanted.run_id)
+            if (session.scalar(select(func.count()).where(alike, JobRow.lane == JobRow.id)) or 0) >= MOST_FOR_GUESTS:
+                raise OverLimit("No more analyses of this can be asked for through a link. Ask its owner.")
 
     def _visible(self, session: Session, actor: Actor, job_id: str) -> JobRow:
         job = session.get(JobRow, job_id)

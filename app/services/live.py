@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import select
 
 from cofire.core.posterior.coclustering import coclustering
+from cofire.core.result import Result
 from cofire.core.sampler.sweeps import QUANTITIES
 from cofire.worker.cache import Cache
 from cofire.worker.leases import SAMPLE
@@ -23,7 +24,7 @@ class Live(NamedTuple):
     traces: list[np.ndarray]  # per chain: row x quantity, the mean over panels; the warm-up comes first
     warm_up: int  # rows
     coclustering: np.ndarray | None  # N x N; None until the warm-up is over
-    version: int  # the slices that this covers
+    version: int  # changes when there is news: the slices covered or, once the run is done, minus its draws
     quantities: tuple[str, ...] = QUANTITIES
 
 
@@ -78,7 +79,12 @@ class Follower:
         return Live(traces, warm_up, matrix, sum(map(len, self.traces)))
 
 
-_followers: Cache[Follower] = Cache(64)
+_followers: Cache[Follower] = Cache(32)
+
+
+def from_result(result: Result) -> Live:
+    traces = np.concatenate([result.warm_up.mean(axis=2), result.trace.mean(axis=2)], axis=1)
+    return Live(list(traces), result.warm_up.shape[1], result.coclustering, -result.verdict.draws)
 
 
 def follow(store: Store, run: RunRow) -> Live:

@@ -68,9 +68,10 @@ class Runs(Service):
 
     def live(self, actor: Actor, run_id: str) -> Live:
         """The traces and the co-clustering so far."""
-        from cofire.app.services.live import follow
+        from cofire.app.services.live import follow, from_result
 
-        return follow(self.store, self.look(actor, "view", RunRow, run_id))
+        run = self.look(actor, "view", RunRow, run_id)
+        return from_result(load_result(self.store, run)) if run.state == "done" else follow(self.store, run)
 
     def result(self, actor: Actor, run_id: str) -> Result:
         return load_result(self.store, self.look(actor, "view", RunRow, run_id))

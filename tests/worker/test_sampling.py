@@ -8,8 +8,10 @@ import pytest
 from faults import differences
 from servers import Server, children
 
+from cofire.app.services.live import follow
 from cofire.core import fit
 from cofire.core.recording import Recording
+from cofire.worker.store.tables import RunRow
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +25,8 @@ def test_a_run_gives_what_fit_gives(server, recording_id, small_recording, setti
     result = server.services.runs.result(server.actor, run_id)
     assert not differences(result, fit(small_recording, **settings))
 
-    live = server.services.runs.live(server.actor, run_id)
-    whole = np.concatenate([result.warm_up, result.trace], axis=1).mean(axis=2)
+    live = follow(server.services.store, server.services.runs.look(server.actor, "view", RunRow, run_id))
+    whole = np.array(server.services.runs.live(server.actor, run_id).traces)
     assert live.warm_up == result.warm_up.shape[1]
     np.testing.assert_allclose(np.array(live.traces)[:, : whole.shape[1]], whole, rtol=1e-4)
     np.testing.assert_allclose(live.coclustering, result.coclustering, atol=0.15)

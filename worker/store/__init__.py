@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
@@ -96,7 +96,12 @@ class Store:
         from alembic import command, util
         from alembic.config import Config as AlembicConfig
 
-        with self._writer.begin() as connection:
+        with self._writer.connect() as connection, ExitStack() as after:
+            if not self.postgres:
+                # Alembic alters a SQLite table by copying and dropping it, which would delete all that refers to it.
+                connection.connection.cursor().execute("PRAGMA foreign_keys = OFF")
+                after.callback(connection.invalidate)
+            after.enter_context(connection.begin())
             if self.postgres:
                 connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
                 connection.exec_driver_sql("SELECT pg_advisory_xact_lock(1)")
@@ -120,6 +125,8 @@ def _engine(config: Config, transactions: bool = True) -> Engine:
     if url.get_backend_name() == "postgresql":
         # The server drops a client that froze inside a transaction, so that its row locks hold up no one.
         options = {"connect_timeout": 3, "options": "-c idle_in_transaction_session_timeout=10000"}
+        # A host that vanishes closes no connection, so silence must count as failure.
+        options |= {"keepalives_idle": 3, "keepalives_interval": 2, "keepalives_count": 3, "tcp_user_timeout": 10_000}
         url = url.set(drivername="postgresql+psycopg", password=config.database_password or None)
         return create_engine(url, pool_pre_ping=True, connect_args=options, **pool)
 

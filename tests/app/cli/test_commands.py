@@ -66,6 +66,8 @@ def test_serve_tells_why_it_will_not_start(tmp_path, capsys, monkeypatch):
         port = ["--port", str(taken.getsockname()[1])]
         assert main([*serve, *port]) == 2 and "Choose another with --port" in capsys.readouterr().err
         assert main([*serve, *port, "--host", "0.0.0.0"]) == 2 and "cofire admin create" in capsys.readouterr().err
+        monkeypatch.setenv("COFIRE_PUBLIC_URL", "https://lab.example")
+        assert main([*serve, *port]) == 2 and "cofire admin create" in capsys.readouterr().err
     monkeypatch.setenv("COFIRE_PUBLIC_URL", "lab.example")
     assert main(serve) == 2 and "COFIRE_PUBLIC_URL = 'lab.example'" in capsys.readouterr().err
 

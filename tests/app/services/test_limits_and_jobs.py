@@ -45,6 +45,16 @@ def test_limits_hold_for_each_person_apart(tmp_path, small_recording):
     assert services.runs.start(second, recording_id, {}).active
 
 
+def test_a_link_holder_cannot_use_up_the_owners_limits(services, small_recording):
+    owner = services.people.create(LOCAL, "owner", PASSWORD)
+    recording = services.recordings.add(owner, small_recording, "A").id
+    guest = Actor(links=frozenset([services.recordings.set_link(owner, recording, True)]))
+    with pytest.raises(OverLimit, match="through a link"):
+        for number in range(services.config.user_jobs - 1):
+            services.jobs.request(guest, "power", recording=recording, arguments={"number": number})
+    assert services.jobs.request(owner, "power", recording=recording).state == "queued"
+
+
 def test_a_job_is_done_once_and_guarded_like_its_recording(services, small_recording, work, monkeypatch):
     monkeypatch.setitem(KINDS, "count", Kind(f"{__name__}:count"))
     jobs, recording = services.jobs, services.recordings.add(LOCAL, small_recording, "A").id
