@@ -63,6 +63,13 @@ window.cofire = window.cofire || {};
     return h("a", { href: changed(changes), onClick: following(changes), className, "aria-current": active || null }, children);
   };
 
+  cofire.CopyLink = () => {
+    const [copied, setCopied] = React.useState("");
+    useQuery();
+    const onClick = () => navigator.clipboard.writeText(location.href).then(() => setCopied(location.href));
+    return h("button", { className: "button", onClick }, copied === location.href ? "Copied" : "Copy link");
+  };
+
   cofire.Bound = ({ kind, field, fallback, options }) => {
     const found = useQuery().getAll(field);
     const stored = kind === "MultiSelect" ? found : (found.at(-1) ?? fallback ?? null);

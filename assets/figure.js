@@ -19,7 +19,7 @@ window.cofire = window.cofire || {};
       document.head.append(Object.assign(document.createElement("script"), { src: library, onload, onerror }))));
   addEventListener("load", () => setTimeout(plotly, 300));
 
-  const round = (value) => (Number.isInteger(value) ? value : +value.toPrecision(Math.abs(value) < 100 ? 3 : 6));
+  const round = (value) => (Number.isInteger(value) ? value : Math.abs(value) < 100 ? +value.toPrecision(3) : Math.round(value));
 
   const tip = Object.assign(document.createElement("div"), { className: "tip", hidden: true });
   addEventListener("scroll", () => (tip.hidden = true), true);
@@ -60,6 +60,13 @@ window.cofire = window.cofire || {};
     const [across, down] = [margin.l + margin.r, margin.t + margin.b];
     const inner = Math.max(Math.min(room - across, (height - down) * aspect), 60);
     return { width: Math.round(inner + across), height: Math.round(Math.max(inner / aspect, 28) + down) };
+  };
+
+  // Numbers that would crowd are thinned. Words are left to Plotly, which turns them.
+  const thin = (axis, room) => {
+    if (!axis.ticktext?.every((text) => Number.isFinite(+text))) return;
+    const needed = axis.ticktext.length * (4 + 6.5 * Math.max(...axis.ticktext.map((text) => text.length)));
+    for (const part of ["tickvals", "ticktext"]) axis[part] = axis[part].filter((_, place) => place % Math.ceil(needed / room) === 0);
   };
 
   const key = ({ legend, scale }) =>
@@ -121,6 +128,7 @@ window.cofire = window.cofire || {};
       latest.current = chart;
       // Zoom outlives a redraw as long as the axes stand for the same things.
       const layout = structuredClone({ ...chart.layout, ...size, uirevision: JSON.stringify(chart.axes) });
+      thin(layout.xaxis, size.width - layout.margin.l);
       Plotly.react(plot.current, chart.data, layout, CONFIG).then(() => setDrawn(chart.source));
       if (first) listen(plot.current, latest);
     }, [chart, size?.width, size?.height]);

@@ -6,10 +6,8 @@ window.cofire = window.cofire || {};
   const RETRIES = 5;
 
   const ask = async (url, options, attempt = 0) => {
-    let reply;
-    try {
-      reply = await fetch(url, options);
-    } catch {
+    const reply = await fetch(url, options).catch(() => null);
+    if (!reply || [502, 503, 504].includes(reply.status)) {
       if (attempt === RETRIES) throw new Error("The upload was cut off. Check the connection and drop the file again.");
       await new Promise((resume) => setTimeout(resume, 500 * 2 ** attempt));
       return ask(url, options, attempt + 1);
@@ -22,10 +20,15 @@ window.cofire = window.cofire || {};
   const send = async (address, file, report) => {
     const body = JSON.stringify({ name: file.name, size: file.size });
     let { id, received, chunk_bytes } = await ask(address, { method: "POST", headers: { "Content-Type": "application/json" }, body });
-    while (received < file.size) {
-      const chunk = { method: "PUT", headers: { "Content-Type": "application/octet-stream" }, body: file.slice(received, received + chunk_bytes) };
-      ({ received } = await ask(`${address}/${id}?offset=${received}`, chunk));
-      report(received / file.size);
+    try {
+      while (received < file.size) {
+        const chunk = { method: "PUT", headers: { "Content-Type": "application/octet-stream" }, body: file.slice(received, received + chunk_bytes) };
+        ({ received } = await ask(`${address}/${id}?offset=${received}`, chunk));
+        report(received / file.size);
+      }
+    } catch (error) {
+      fetch(`${address}/${id}`, { method: "DELETE" }).catch(() => {}); // else it counts against the user's storage
+      throw error;
     }
     return id;
   };

@@ -15,7 +15,7 @@ CHANGE = Scale("Change from the overall probability", -1, 1)
 def atlas(study: Study, view: View) -> Chart:
     """Every cell's matrix, tiled into one heatmap: subplots would take eight times as long to draw."""
     neurons = study.shown(view, int(np.clip(np.sqrt(MOST_ENTRIES / study.cells), 4, MOST_NEURONS)))
-    tiles, count = study.tiles(tuple(neurons.tolist())), len(neurons)
+    tiles, count = study.tiles(neurons), len(neurons)
     if view.show == "change":
         tiles = tiles - study.coclustering(neurons, None)
     gap = max(round(count / (9 if study.cells > 20 else 16)), 1)

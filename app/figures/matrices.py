@@ -5,7 +5,7 @@ from itertools import groupby
 import numpy as np
 
 from cofire.app.figures.chart import MARK, PROBABILITY, Axis, Chart, Empty, Heat, Scale, Series, boxes, colour, spaced
-from cofire.app.figures.study import Cell, Study
+from cofire.app.figures.study import Cell, Study, short_names
 from cofire.app.view import View
 from cofire.core.posterior.estimate import point_estimate
 
@@ -14,8 +14,9 @@ MOST_OVERALL, MOST_SIDE_BY_SIDE, MOST_LIVE = 1000, 300, 200  # neurons; more wou
 
 def overall(study: Study, view: View) -> Chart:
     neurons = study.shown(view, MOST_OVERALL)
-    chart = _matrix(study, view, neurons, "Co-clustering", Heat(study.coclustering(neurons, None)))
-    return chart._replace(opens="pairs", caption=f"{chart.caption} Click a pair to see its trials.".strip())
+    return _matrix(study, view, neurons, "Co-clustering", Heat(study.coclustering(neurons, None)))._replace(
+        opens="pairs"
+    )
 
 
 def probability(study: Study, view: View) -> Chart:
@@ -82,7 +83,7 @@ def shown_caption(study: Study, neurons: np.ndarray) -> str:
         return ""
     if study.sociable is not None and study.sociable[neurons].sum() == study.sociable.sum():
         return f"Showing {len(neurons)} of {analysed} neurons; the others have no pair above 0.2."
-    return f"Showing {len(neurons)} of {analysed} neurons; select a cluster to see its own."
+    return f"Showing {len(neurons)} of {analysed} neurons: those of the selected cluster, or else some from each."
 
 
 def _correlation(study: Study, view: View, values: np.ndarray) -> Heat:
@@ -126,6 +127,6 @@ def _ticks(study: Study, view: View, neurons: np.ndarray) -> tuple[str, dict[flo
     if by == "cluster" and len(neurons) > 20:
         labels = [str(cluster or "alone") for cluster in study.result.cluster[neurons].tolist()]
     else:
-        labels = [str(label) for label in (study.result.neuron if column is None else column)[neurons].tolist()]
+        labels = short_names((study.result.neuron if column is None else column)[neurons])
     ticks = spaced({(start + end) / 2: str(label) for label, start, end in runs(labels)}, len(labels) / 26)
     return by + " (labels are IDs)" * (by == "cluster" and len(neurons) <= 20), ticks

@@ -44,8 +44,8 @@ def to_paper(chart: Chart, formats: Sequence[str]) -> list[bytes]:
 
 
 def _draw(chart: Chart) -> Figure:
-    """One column of a journal page wide, or two for the atlas and other wide heatmaps."""
-    width = 7.2 if chart.heat and chart.aspect != 1 and chart.heat.values.shape[1] > 40 else 4.4
+    """One column of a journal page wide, or two for the atlas."""
+    width = 7.2 if chart.heat and chart.aspect not in (None, 1) and chart.heat.values.shape[1] > 40 else 4.4
     height = min((width - 1.3) / chart.aspect + 1.0, 9) if chart.aspect else 3.1
     figure = Figure((width, max(height, 1.8)), layout="constrained")
     axes = figure.subplots()

@@ -1,7 +1,7 @@
 """A finished run with its recording, and what the views derive from them, computed once."""
 
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from cofire.core.findings.switches import Switch, sure_switches
 from cofire.core.posterior.coclustering import APART, coclustering
 from cofire.core.recording import Recording
 from cofire.core.result import EXCLUDED, Result, blank
+from cofire.worker.cache import Cache
 
 FEW = 80  # neurons; so many are all shown
 
@@ -31,8 +32,8 @@ class Study:
         self.clusters = range(1, int(result.cluster.max()) + 1)
         self.cells = result.grid[0] * result.grid[1]
         self._position = {neuron: place for place, neuron in enumerate(self.ids)}
-        self.tally, self.groups = lru_cache(2)(self._tally), lru_cache(8)(self._groups)
-        self.decoding, self.tiles = lru_cache(8)(self._decoding), lru_cache(8)(self._tiles)
+        self._tallies, self._groups = Cache[Tally](2), Cache[list[Group]](8)
+        self._decodings, self._tiles = Cache[Decoding](8), Cache[np.ndarray](8)
 
     def annotate(self, clusters: Mapping[Any, Mapping[str, str]]) -> None:
         """Take the names and notes that users gave the clusters, by number."""
@@ -45,7 +46,7 @@ class Study:
         return f"{cluster} · {self.names[cluster]}" if self.names.get(cluster) else f"Cluster {cluster}"
 
     def members(self, cluster: int) -> np.ndarray:
-        """Those that switch, and then the surest, come first."""
+        """The surest first."""
         return self._by_cluster[self.result.cluster[self._by_cluster] == cluster]
 
     def selected(self, view: View) -> list[int]:
@@ -100,13 +101,19 @@ class Study:
     def _by_cluster(self) -> np.ndarray:
         """Lone neurons come last, and of them the doubtful ones first, next to the clusters that they may belong to."""
         result, inside = self.result, self.result.cluster > 0
-        # A neuron that switches stands first in its cluster: at the end, its leaving would only move a boundary.
-        stays = ~np.isin(np.arange(len(inside)), list(self.switches))
         doubt = np.where(inside, -result.probability.round(1), result.probability.round(2))
-        order = np.lexsort(
-            (-np.nan_to_num(result.loading), doubt, stays, np.where(inside, result.cluster, len(inside)))
-        )
+        order = np.lexsort((-np.nan_to_num(result.loading), doubt, np.where(inside, result.cluster, len(inside))))
         return order[result.cluster[order] != EXCLUDED]
+
+    @cached_property
+    def _for_heatmaps(self) -> np.ndarray:
+        """A neuron that switches stands amid its cluster, where its leaving cuts a cross and not just an edge."""
+        order = self._by_cluster
+        place, clusters = np.arange(len(order), dtype=float), self.result.cluster[order]
+        for neuron in self.switches:
+            if home := self.result.cluster[neuron]:
+                place[order == neuron] = np.flatnonzero(clusters == home).mean()
+        return order[np.argsort(place, kind="stable")]
 
     @cached_property
     def sociable(self) -> np.ndarray | None:
@@ -116,7 +123,7 @@ class Study:
 
     def shown(self, view: View, most: int) -> np.ndarray:
         """The analysed neurons in the view's order. Of more than `most`, those that tell the most are kept."""
-        order, cluster, selected = self._by_cluster, self.result.cluster, np.array(self.selected(view), int)
+        order, cluster, selected = self._for_heatmaps, self.result.cluster, np.array(self.selected(view), int)
         if view.among != "all" and self.sociable is not None:
             order = order[self.sociable[order] | np.isin(order, selected)]
         if view.order == "id":
@@ -141,23 +148,31 @@ class Study:
         analysed = self.result.cell_cluster[cell][neurons] != EXCLUDED
         return blank(coclustering(self.result.cell_draws[:, cell[0], cell[1]][:, neurons]), analysed)
 
-    def _tiles(self, neurons: tuple[int, ...]) -> np.ndarray:
+    def tiles(self, neurons: np.ndarray) -> np.ndarray:
         """Condition x bin x neuron x neuron."""
-        tiles = [self.coclustering(np.array(neurons), (c, b)) for c, b in np.ndindex(self.result.grid)]
-        return np.reshape(tiles, (*self.result.grid, len(neurons), len(neurons)))
+        rows, columns = map(range, self.result.grid)
+        return self._tiles.get(
+            neurons.tobytes(), lambda: np.array([[self.coclustering(neurons, (c, b)) for b in columns] for c in rows])
+        )
 
-    def _tally(self, together: float, apart: float) -> Tally:
-        return tally_cells(self.result, together, apart)
+    def tally(self, together: float, apart: float) -> Tally:
+        return self._tallies.get((together, apart), lambda: tally_cells(self.result, together, apart))
 
-    def _groups(self, together: float, apart: float) -> list[Group]:
-        return stable_groups(self.result, self.tally(together, apart).mean, together)
+    def groups(self, together: float, apart: float) -> list[Group]:
+        return self._groups.get(
+            together, lambda: stable_groups(self.result, self.tally(together, apart).mean, together)
+        )
 
-    def _decoding(self, size: int) -> Decoding:
-        return decoding_groups(self.result.correlation, size)
+    def decoding(self, size: int) -> Decoding:
+        return self._decodings.get(size, lambda: decoding_groups(self.result.correlation, size))
+
+
+def short_names(values: np.ndarray) -> list[str]:
+    return [f"{name:.6g}" if isinstance(name, float) else str(name) for name in values.tolist()]
 
 
 def condition_names(recording: Recording) -> list[str]:
-    return [f"{name:.6g}" if isinstance(name, float) else str(name) for name in recording.conditions.tolist()]
+    return short_names(recording.conditions)
 
 
 def rate_unit(recording: Recording) -> str:

@@ -22,8 +22,10 @@ from cofire.app.server.guard import actor, rule
 from cofire.app.view import View
 from cofire.core.errors import InputError
 from cofire.core.outputs import to_csv
+from cofire.worker.cache import Cache
 
 blueprint = Blueprint("pages", __name__)
+_live = Cache[bytes](128)  # many viewers ask for the same
 
 FORMAT = "<any(json, svg, pdf, png, csv):suffix>"
 ARRAYS = {"result.mat": to_mat, "result.nc": to_netcdf}
@@ -47,19 +49,23 @@ def plotly() -> Response:
 def run_figure(run_id: str, name: str, suffix: str) -> Response:
     draw = (FIGURES.get(name) or abort(404)).draw
     run, view = services().runs.get(actor(), run_id), View.parse(request.query_string.decode())
-    return _figure(lambda: draw(study_of(run), view), name, suffix)
+    return figure_response(lambda: draw(study_of(run), view), name, suffix)
 
 
 @blueprint.get("/runs/<run_id>/live/<name>.json")
 @rule("view", run="run_id")
 def live_figure(run_id: str, name: str) -> Response:
     live = services().runs.live(actor(), run_id)
-    if name == "coclustering":
-        ids = services().runs.recording(actor(), run_id).neuron
-        return _figure(partial(matrices.live, live.coclustering, ids), name, "json")
     column = {quantity.replace(" ", "-"): place for place, quantity in enumerate(live.quantities)}.get(name)
-    rows = [trace[:, column] for trace in live.traces] if column is not None else abort(404)
-    return _figure(partial(traces.chains, rows, live.warm_up, name.replace("-", " "), column == 0), name, "json")
+
+    def draw() -> Chart:
+        if name == "coclustering":
+            return matrices.live(live.coclustering, services().runs.recording(actor(), run_id).neuron)
+        rows = [trace[:, column] for trace in live.traces] if column is not None else abort(404)
+        return traces.chains(rows, live.warm_up, name.replace("-", " "), legend=column == 0)
+
+    content = _live.get((run_id, name, live.version), lambda: figure_response(draw, name, "json").get_data())
+    return Response(content, mimetype="application/json")
 
 
 @blueprint.get(f"/recordings/<recording_id>/figures/<name>.{FORMAT}")
@@ -67,9 +73,9 @@ def live_figure(run_id: str, name: str) -> Response:
 def recording_figure(recording_id: str, name: str, suffix: str) -> Response:
     if name == "power":
         job = services().jobs.find(actor(), "power", recording=recording_id)
-        return _figure(partial(before.power, job.output if job else None), name, suffix)
+        return figure_response(partial(before.power, job.output if job else None), name, suffix)
     draw = OVERVIEW.get(name) or abort(404)
-    return _figure(lambda: draw(services().recordings.load(actor(), recording_id)), name, suffix)
+    return figure_response(lambda: draw(services().recordings.load(actor(), recording_id)), name, suffix)
 
 
 @blueprint.get("/runs/<run_id>/export/<name>")
@@ -86,7 +92,7 @@ def export(run_id: str, name: str) -> Response:
     return _attachment(to_csv(one_table(study, view, name.removesuffix(".csv"))).encode(), name)
 
 
-def _figure(draw: Callable[[], Chart], name: str, suffix: str) -> Response:
+def figure_response(draw: Callable[[], Chart], name: str, suffix: str) -> Response:
     try:
         chart = draw()
     except (Empty, InputError) as why:

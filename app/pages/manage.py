@@ -7,25 +7,28 @@ from dash import Input, State, ctx, html, set_props
 
 from cofire.app.pages.context import callback, go, href, services, tell
 from cofire.app.pages.parts import button, row, stack
+from cofire.app.pages.scene import redraw
+from cofire.app.pages.widgets import CopyLink
 from cofire.app.server.guard import actor, rule
 
 
-def share_button(recording_id: str) -> html.A | None:
-    """On a laptop there is nobody to share with."""
-    shown = services().accounts.required() and services().recordings.get(actor(), recording_id).can_manage
-    return html.A("Share", href=href(f"/share/{recording_id}"), className="button") if shown else None
+def share_button(recording_id: str, run_id: str = "") -> Any:
+    """On a laptop there is nobody to give access to, and the address is all there is to share."""
+    if not services().accounts.required():
+        return CopyLink() if run_id else None
+    path = f"/share/{recording_id}" + f"?run={run_id}" * bool(run_id)
+    owner = services().recordings.get(actor(), recording_id).can_manage
+    return html.A("Share", href=href(path), className="button") if owner else None
 
 
-def edit_button(kind: str, name: str, notes: str | None = None) -> dmc.Popover:
-    """`kind` is "recording" or "run"."""
+def edit_button(kind: str, name: str, notes: str | None = None, owner: bool = True) -> dmc.Popover:
+    """`kind` is "recording" or "run". A colleague may write notes, but not rename or delete."""
+    delete = button("Move to the bin", f"{kind}-delete", color="red", variant="subtle")
     form = stack(
-        dmc.TextInput(id=f"{kind}-name", label="Name", value=name, debounce=True),
+        dmc.TextInput(id=f"{kind}-name", label="Name", value=name, debounce=True, disabled=not owner),
         notes is not None
         and dmc.Textarea(id=f"{kind}-notes", label="Notes", value=notes, autosize=True, minRows=3, debounce=True),
-        row(
-            button("Save", f"{kind}-save", main=True),
-            row(button("Move to the bin", f"{kind}-delete", color="red", variant="subtle"), kind="push"),
-        ),
+        row(button("Save", f"{kind}-save", main=True), row(delete, kind="push", hidden=not owner)),
     )
     return dmc.Popover(
         [dmc.PopoverTarget(button("Edit", f"{kind}-edit")), dmc.PopoverDropdown(form)],
@@ -62,7 +65,7 @@ def edit_recording(save: int | None, delete: int | None, recording_id: str, name
 
 
 @callback(*_inputs("run"), State("run-notes", "value"))
-@rule("manage", run="run_id")
+@rule("edit", run="run_id")  # renaming and deleting ask for more
 def edit_run(save: int | None, delete: int | None, run_id: str, name: str, notes: str) -> None:
     if delete and ctx.triggered_id == "run-delete":
         recording_id = services().runs.get(actor(), run_id).recording_id
@@ -70,7 +73,9 @@ def edit_run(save: int | None, delete: int | None, run_id: str, name: str, notes
         tell("Moved to the bin. It can be restored from there.")
         go(f"/recordings/{recording_id}")
     elif save:
-        services().runs.rename(actor(), run_id, name)
         services().runs.set_notes(actor(), run_id, notes)
+        if name != services().runs.get(actor(), run_id).name:
+            services().runs.rename(actor(), run_id, name)
         _saved("run", name)
         set_props("run-remarks", {"children": notes})
+        redraw()

@@ -31,14 +31,14 @@ def page(run_id: str) -> html.Div:
         row(
             html.H1(run.name, id="run-title"),
             services().recordings.get(actor(), run.recording_id).simulated and badge("Simulated data"),
-            described(run) != run.name.replace(", ", " · ") and muted(described(run)),
+            muted(described(run)),
         ),
         kind="tight",
     )
     actions = row(
         row(*_actions(run), id="run-actions"),
-        share_button(run.recording_id),
-        run.can_manage and edit_button("run", run.name, run.notes),
+        share_button(run.recording_id, run.id),
+        run.can_edit and edit_button("run", run.name, run.notes, run.can_manage),
         kind="push",
     )
     return stack(

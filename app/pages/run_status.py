@@ -26,12 +26,12 @@ def status(run: RunInfo) -> tuple[str, str]:
 
 
 def described(run: RunInfo) -> str:
-    """The model and the scope, and whatever else differs from the defaults."""
+    """The model and the scope, unless the name says them, and whatever else differs from the defaults."""
     settings = Settings.model_validate(run.settings)
     changed = settings.model_dump(exclude_defaults=True, exclude={"model", "by"})
     others = [f"{name} {', '.join(value) if isinstance(value, tuple) else value}" for name, value in changed.items()]
-    scope = settings.scope if settings.scope in ("linked", "overall") else f"by {settings.scope}"
-    return " · ".join([MODELS[settings.model].title, scope, *others])
+    kind = f"{MODELS[settings.model].title}, {settings.scope}"
+    return " · ".join([kind] * (kind != run.name) + others) or "Default settings"
 
 
 def run_table(runs: Sequence[RunInfo], with_recording: bool = False) -> html.Div:

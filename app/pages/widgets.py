@@ -37,6 +37,10 @@ class Choose(_Widget):
     properties = "children changes current className"
 
 
+class CopyLink(_Widget):
+    """A button that copies the address of the view."""
+
+
 class Bound(_Widget):
     """A Mantine Select, MultiSelect or NumberInput (`kind`) whose value is a `field` of the view."""
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from cofire.app.figures.study import Study
 from cofire.core.findings.evidence import evidence_cards
-from cofire.core.findings.power import Curve, power_curves
+from cofire.core.findings.power import Power, analyse_power
+from cofire.core.readers.names import counted
 from cofire.worker.context import Context
 
 
@@ -16,8 +17,8 @@ def evidence(job: Context) -> dict[str, Any]:
 
 
 def power(job: Context) -> dict[str, Any]:
-    size, curves = power_curves(job.recording(), job.progress, threads=1)
-    return {"size": size, "curves": [curve._asdict() for curve in curves], "summary": _summary(size, *curves[:2])}
+    found = analyse_power(job.recording(), job.progress, threads=1)
+    return {"size": found.size, "curves": [curve._asdict() for curve in found.curves], "summary": _summary(found)}
 
 
 def bundle(job: Context) -> dict[str, Any]:
@@ -25,12 +26,17 @@ def bundle(job: Context) -> dict[str, Any]:
 
     study = Study(job.result(), job.recording())
     study.annotate(job.run.clusters)
-    write_bundle(study, job.folder, job.run.name, job.run.notes, job.progress, threads=1)
+    write_bundle(study, job.folder, f"{job.run.recording.name}: {job.run.name}", job.run.notes, job.progress, threads=1)
     return {}
 
 
-def _summary(size: int, now: Curve, doubled: Curve) -> str:
+def _summary(found: Power) -> str:
+    size, (now, doubled, *_) = found.size, found.curves
     more = f" With twice the trials, {doubled.weakest:.2g} would do." if doubled.weakest else ""
+    if found.quiet:
+        more += (
+            f" This does not hold for the {counted(found.quiet, 'neuron')} that fire most seldom: they need wider bins."
+        )
     if now.weakest is None:
         return f"These data would miss a cluster of {size} even at a correlation of {now.correlation[-1]:.2g}.{more}"
     return f"A cluster of {size} neurons would be found if their correlation is about {now.weakest:.2g} or more.{more}"

@@ -12,11 +12,11 @@ from cofire.core.posterior.coclustering import CALLED
 from cofire.core.prepare import exclusions
 from cofire.core.recording import Recording
 
-SIZE, MOST_NEURONS = 6, 96
-MULTIPLES = (1, 2, 4)
-# Planted correlations, in standard errors of one pair's sample correlation.
-STRENGTHS = (1.0, 1.5, 2.1, 2.8, 3.8, 5.5)
+SIZE, MOST_NEURONS, MULTIPLES = 6, 96, (1, 2, 4)
 CLUSTERS_TRIED = 8  # at each strength
+# The planted correlation starts at so many standard errors of one pair's, and grows until the clusters are found.
+FIRST, GROWTH, MOST_STEPS, ENOUGH = 1.2, 1.4, 9, 0.9
+LEAST_RATE = 0.2  # spikes per bin; below it, even a doubling of the rate hardly shows as a correlation
 
 
 class Curve(NamedTuple):
@@ -26,53 +26,63 @@ class Curve(NamedTuple):
     weakest: float | None  # the correlation at which that share reaches a half
 
 
-def power_curves(
+class Power(NamedTuple):
+    size: int  # of the planted clusters
+    quiet: int  # neurons that a fit would analyse, but that fire too seldom for the curves to speak for them
+    curves: list[Curve]
+
+
+def analyse_power(
     recording: Recording,
     progress: Callable[[float, str], None] = lambda share, doing: None,
     threads: int | None = None,
     multiples: tuple[int, ...] = MULTIPLES,
-) -> tuple[int, list[Curve]]:
-    """The size of the planted clusters, and a curve for each multiple of the recording's trials."""
-    rng = np.random.default_rng(0)
+) -> Power:
+    """A curve for each multiple of the recording's trials."""
+    rng, means = np.random.default_rng(0), np.nan_to_num(cell_means(recording))
     usable = np.setdiff1d(np.arange(len(recording.neuron)), list(exclusions(recording)))
     if len(usable) < 2:
         raise InputError("Fewer than two neurons can be analysed, so no cluster can be found.")
     size, neurons = min(SIZE, max(len(usable) // 2, 2)), min(len(usable), MOST_NEURONS)
-    clusters = max(neurons // (2 * size), 1)
-    means = cell_means(recording)
-    curves = []
-    for step, multiple in enumerate(multiples):
+    rates = means[usable].mean(axis=(1, 2))
+    lively = usable[rates >= min(LEAST_RATE, np.sort(rates)[-size])] if recording.is_counts else usable
+    clusters = max(min(neurons // 2, len(lively)) // size, 1)
+    home = np.where(np.arange(neurons) < clusters * size, 1 + np.arange(neurons) // size, 0)
+
+    def attempt(planted: float, multiple: int) -> tuple[float, float]:
+        members = rng.permutation(lively)[: clusters * size]
+        chosen = np.r_[members, rng.permutation(np.setdiff1d(usable, members))][:neurons]
         condition = np.tile(recording.condition_index, multiple)
-        columns = max((len(condition) - means.shape[1]) * means.shape[2], 1)
-        points = []
-        for place, strength in enumerate(STRENGTHS):
-            progress((step + place / len(STRENGTHS)) / len(multiples), f"Simulating {len(condition):,} trials")
-            planted, trials = min(strength / np.sqrt(columns), 0.9), []
-            for _ in range(-(-CLUSTERS_TRIED // clusters)):
-                chosen = rng.permutation(usable)[:neurons]
-                home = np.where(np.arange(neurons) < clusters * size, 1 + np.arange(neurons) // size, 0)
-                seen = np.tile(np.isfinite(recording.counts[chosen]), (1, multiple, 1))
-                values = _plant(np.nan_to_num(means[chosen])[:, condition], home, planted, recording.is_counts, rng)
-                trials.append(_try(Recording(np.where(seen, values, np.nan), condition), home, threads))
-            points.append(np.mean(trials, axis=0))
+        values = _plant(means[chosen][:, condition], home, planted, recording.is_counts, rng)
+        seen = np.tile(np.isfinite(recording.counts[chosen]), (1, multiple, 1))
+        return _try(Recording(np.where(seen, values, np.nan), condition), home, threads)
+
+    curves = []
+    for place, multiple in enumerate(multiples):
+        trials, points = multiple * len(recording.condition), list[np.ndarray]()
+        error = 1 / np.sqrt(max((trials - means.shape[1]) * means.shape[2], 1))
+        for step, planted in enumerate(np.unique(np.minimum(FIRST * error * GROWTH ** np.arange(MOST_STEPS), 0.9))):
+            progress((place + step / MOST_STEPS) / len(multiples), f"Simulating {trials:,} trials")
+            points.append(np.mean([attempt(planted, multiple) for _ in range(-(-CLUSTERS_TRIED // clusters))], axis=0))
+            if points[-1][1] >= ENOUGH:
+                break
         correlation, found = np.array(sorted(map(tuple, points))).T
         curves.append(
-            Curve(len(condition), correlation.round(4).tolist(), found.round(3).tolist(), _half_way(correlation, found))
+            Curve(trials, correlation.round(4).tolist(), found.round(3).tolist(), _half_way(correlation, found))
         )
-    return size, curves
+    return Power(size, len(usable) - len(lively), curves)
 
 
 def _plant(
     means: np.ndarray, home: np.ndarray, correlation: float, counts: bool, rng: np.random.Generator
 ) -> np.ndarray:
-    """Counts share a gain, so a neuron that seldom fires shows less of it, as it would in a real cluster."""
-    factors = rng.standard_normal((home.max() + 1, *means.shape[1:]))[home] * (home > 0)[:, None, None]
-    odds = correlation / (1 - correlation)
+    """Members of a cluster share a gain, each as much as it takes at its rate to reach the correlation."""
+    member = (home > 0)[:, None, None]
+    factors, odds = rng.standard_normal((home.max() + 1, *means.shape[1:]))[home], correlation / (1 - correlation)
     if not counts:
-        return np.sqrt(odds) * factors + rng.standard_normal(means.shape)
-    typical = np.sqrt(means[home > 0].mean(axis=(1, 2))).mean() ** 2
-    spread = np.sqrt(np.log1p(odds / typical))
-    return rng.poisson(means * np.exp(spread * factors - spread**2 / 2 * (home > 0)[:, None, None]))
+        return np.sqrt(odds) * member * factors + rng.standard_normal(means.shape)
+    spread = member * np.sqrt(np.log1p(odds / np.maximum(means.mean(axis=(1, 2), keepdims=True), LEAST_RATE / 10)))
+    return rng.poisson(means * np.exp(spread * factors - spread**2 / 2))
 
 
 def _try(simulated: Recording, home: np.ndarray, threads: int | None) -> tuple[float, float]:

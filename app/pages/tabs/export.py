@@ -57,7 +57,7 @@ def sections(scene: Scene) -> list[Any]:
 
 def _bundle(scene: Scene) -> html.Section:
     run = scene.run
-    annotations = crc32(run.model_dump_json(include={"name", "notes", "clusters"}).encode())
+    annotations = crc32(run.model_dump_json(include={"name", "recording_name", "notes", "clusters"}).encode())
     job = scene.job("bundle", annotations=annotations)
     about = stack(
         html.H2("Everything in one bundle"),

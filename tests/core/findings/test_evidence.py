@@ -7,7 +7,7 @@ import pytest
 
 from cofire.core import fit
 from cofire.core.findings.evidence import evidence_cards
-from cofire.core.findings.power import power_curves
+from cofire.core.findings.power import analyse_power
 from cofire.core.findings.shared import drift_preserving_test
 from cofire.core.simulate import Experiment, simulate
 
@@ -77,7 +77,8 @@ def test_drift_does_not_beat_the_null_and_a_shared_signal_does():
 
 def test_more_trials_reveal_weaker_clusters():
     recording = simulate(Experiment(neurons=48, directions=4, repeats=10, bins=3), seed=0).recording
-    size, (now, more) = power_curves(recording, multiples=(1, 4))
-    assert (size, now.trials, more.trials) == (6, 40, 160)
+    recording.counts[:20] = np.random.default_rng(0).poisson(0.12, (20, 40, 3))
+    size, quiet, (now, more) = analyse_power(recording, multiples=(1, 4))
+    assert (size, quiet, now.trials, more.trials) == (6, 20, 40, 160)
     assert now.found[0] < 0.2 and now.found[-1] > 0.7
     assert 1.4 < now.weakest / more.weakest < 3
