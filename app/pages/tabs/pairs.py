@@ -63,7 +63,7 @@ def _list(scene: Scene, name: str, ranking: Ranking) -> html.Section:
         muted(ranking.about),
         name == "decoding" and number("Largest group", "size", View().size, min=2, max=10_000, allowDecimal=False),
         stack(listing, row(muted(count), row(save, kind="push"))) if ranking.rows else notice("None in this run."),
-        span=7,
+        span=6,
     )
 
 
@@ -72,14 +72,15 @@ def _selected(scene: Scene, ranking: Ranking) -> html.Section:
     study = scene.study
     neurons = study.selected(scene.view) or next(iter(ranking.neurons), [])
     if not neurons:
-        return card(muted("Select two or more neurons in the bar above to see when they all share a cluster."), span=5)
+        return card(muted("Select two or more neurons in the bar above to see when they all share a cluster."), span=6)
     ids = tuple(study.ids[neuron] for neuron in neurons)
     return card(
         muted(f"{'Selected' if study.selected(scene.view) else 'First in the list'}: {named(study, neurons)}"),
         tiles(
             scene.figure("joint", 250 if study.cells > 1 else 70, neuron=ids),
             len(ids) == 2 and scene.figure("scatter", 250, neuron=ids),
+            least=280,
         ),
         scene.figure("rates", 170, neuron=ids),
-        span=5,
+        span=6,
     )
