@@ -20,7 +20,7 @@ from cofire.worker.perform import DATABASE_AWAY, perform, settling
 from cofire.worker.store import Store
 from cofire.worker.store.tables import JobRow
 
-MOST_HOURS = 6
+SILENT_MINUTES: dict[str, float] = {leases.IMPORT: 15}  # a damaged file can send a library into an endless loop
 
 
 def spawn(config: Config, *arguments: str) -> "subprocess.Popen[str]":
@@ -71,14 +71,18 @@ class Isolation:
             self.prepare()
 
     def _wait(self, child: "subprocess.Popen[str]", job: JobRow) -> int:
-        deadline = time.monotonic() + 3600 * MOST_HOURS
-        while time.monotonic() < deadline:
+        minutes = SILENT_MINUTES.get(job.name, 360)
+        state, seen, since = select(JobRow.token, JobRow.progress, JobRow.doing), None, time.monotonic()
+        while time.monotonic() < since + 60 * minutes:
             with suppress(subprocess.TimeoutExpired):
                 return child.wait(0.5)
             with suppress(*DATABASE_AWAY), self.store.read() as session:
-                if session.scalar(select(JobRow.token).where(JobRow.id == job.id)) != job.token:
+                now = session.execute(state.where(JobRow.id == job.id)).first()
+                if not now or now.token != job.token:
                     raise leases.Lost
-        raise InputError(f"The work was stopped after {MOST_HOURS} hours. Try a smaller part of the recording.")
+                if now != seen:
+                    seen, since = now, time.monotonic()
+        raise InputError(f"The work got no further for {minutes:g} minutes, and was stopped. The file may be damaged.")
 
 
 def _cause(code: int) -> str:

@@ -2,6 +2,7 @@
 
 import ctypes
 import resource
+import time
 
 from cofire.worker import sampling
 
@@ -11,6 +12,10 @@ def sample(context):
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         ctypes.string_at(0)
     sampling.sample(context)
+
+
+def hang(context):
+    time.sleep(600)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ from cofire.core import fit
 from cofire.worker.config import Config
 from cofire.worker.context import Kind
 from cofire.worker.embedded import supervised
-from cofire.worker.slots import Slots
+from cofire.worker.isolation import SILENT_MINUTES
+from cofire.worker.slots import OWN_KINDS, Slots
 
 SHORT = {"chains": 2, "draws": 20}
 HELD = threading.Event()
@@ -52,6 +53,16 @@ def test_a_run_gets_past_a_long_job_that_fills_the_only_slot(tmp_path, small_rec
     assert (services.runs.get(LOCAL, run_id).state, services.jobs.get(LOCAL, job.id).state) == ("done", "running")
     HELD.set()
     busy.join()
+
+
+def test_an_import_that_hangs_is_stopped(services, upload, work, monkeypatch):
+    monkeypatch.setitem(SILENT_MINUTES, "import", 0.01)
+    recording = services.recordings.create(LOCAL, upload(services, LOCAL, "a.csv", b"a,b"))
+    (original,) = services.store.files.recording(recording.id).glob("*/a.csv")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+    monkeypatch.setitem(OWN_KINDS, "import", Kind("crashing_worker:hang", isolated=True))
+    work(services)
+    assert "may be damaged" in services.recordings.get(LOCAL, recording.id).error and not original.exists()
 
 
 def test_a_full_disk_pauses_a_run_and_serves_no_half_result(services, small_recording, work, wait_until, monkeypatch):
