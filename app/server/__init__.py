@@ -19,7 +19,8 @@ BLUEPRINTS = (  # modules that define `blueprint`
 
 
 def create_app(services: Services) -> Flask:
-    app = Flask(__name__, static_folder=None)
+    # Flask cannot work out an instance path for an editable install of a namespace package.
+    app = Flask(__name__, static_folder=None, instance_path=str(services.config.data_dir))
     app.extensions["cofire"] = services
     headers.configure(app, services)
     frame.configure(app)
