@@ -56,6 +56,9 @@ class Settings(BaseModel):
         description="Whether each neuron has its own noise variance, or a cluster shares one. "
         "Unset, it is neuron, or cluster under the paper preset.",
     )
+    factors: int = Field(
+        3, ge=1, le=6, title="Factors", description="The most that one cluster may have. Each one's number is learned."
+    )
     basis: Literal["spline", "fourier", "polynomial"] = Field(
         "spline", title="Basis", description="The family of mean shapes: any smooth curve, a cycle, or a polynomial."
     )
@@ -114,10 +117,13 @@ class Settings(BaseModel):
                 raise ValueError(f"{name} is no setting of the {self.model} model; it belongs to {owners}")
         several = self.population not in ("on", "off", 1)
         if several and (
-            self.model != "factor" or self.noise_model != "neuron" or self.scope not in ("linked", "overall")
+            self.model not in ("factor", "multifactor", "poisson", "binary")
+            or self.noise_model != "neuron"
+            or self.scope not in ("linked", "overall")
         ):
             raise ValueError(
-                "several population factors need the factor model, linked or overall, with noise per neuron"
+                "several population factors need the factor, multifactor, poisson or binary model, "
+                "linked or overall, with noise per neuron"
             )
         if self.period and self.basis != "fourier":
             raise ValueError("a period needs the fourier basis")

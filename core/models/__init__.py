@@ -74,6 +74,33 @@ MODELS = {
         profiles=True,
         options=_SHAPES,
     ),
+    "multifactor": Entry(
+        "Several factors per cluster",
+        "Which neurons vary together when a cluster may share more than one signal, and how many does each share?",
+        "multifactor.model:MultifactorModel",
+        _PANELS,
+        options=("factors", "population", "covariates"),
+    ),
+    "poisson": Entry(
+        "Poisson counts",
+        "Which neurons' firing rates rise and fall together, taking spike counts as counts?",
+        "counts.model:PoissonModel",
+        ("linked", "overall"),
+    ),
+    "binary": Entry(
+        "Spike or no spike",
+        "Which neurons' chances of a spike rise and fall together, when each bin is 0 or 1?",
+        "counts.model:BinaryModel",
+        ("linked", "overall"),
+    ),
+    "liechty": Entry(
+        "Correlation clustering",
+        "What does the model of Liechty, Liechty and Mueller, which clusters the correlations themselves, find?",
+        "liechty.model:LiechtyModel",
+        ("overall",),
+        options=("covariates",),
+        baseline=True,
+    ),
     "hierarchical": Entry(
         "Hierarchical clustering",
         "What does average linkage on the sample correlations find?",

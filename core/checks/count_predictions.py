@@ -1,0 +1,106 @@
+"""What a fitted count model predicts for new trials: their probability, and simulated ones.
+
+The means come from the fitted trials. A neuron's private level and drift, unknown in a new trial, count as noise.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, gammaln, log_softmax, logsumexp
+
+from cofire.core.models.counts.chain import PRIVATE
+from cofire.core.models.counts.start import cell_means, group_sums, link
+from cofire.core.models.factor.neuron import ODDS, POPULATION, SIGN
+from cofire.core.result import Result
+
+LOGISTIC = 0.346  # a normal term of variance v flattens a logit by 1 / sqrt(1 + this v)
+_GAINS, _NODES = np.linspace(-3.6, 3.6, 25), np.linspace(-3.5, 3.5, 16)  # grids of the population's and a cluster's
+
+
+class Draw(NamedTuple):
+    """One draw on the scale of the link, over all of the recording's neurons."""
+
+    labels: np.ndarray
+    loading: np.ndarray
+    population: np.ndarray  # neuron x factor, the strongest first
+    private: np.ndarray  # variance
+
+
+class Cells(NamedTuple):
+    """Counts with one column per trial and bin, and what the fitted trials say of each column's cell."""
+
+    counts: np.ndarray
+    tries: np.ndarray
+    mean: np.ndarray  # per try
+    doubt: np.ndarray  # the squared relative error of a Poisson mean
+    dispersion: np.ndarray  # per neuron: the variance of its gain, were it independent of the others
+
+
+def cells(counts: np.ndarray, tries: np.ndarray, condition: np.ndarray, fitted: np.ndarray, poisson: bool) -> Cells:
+    """From neuron x trial x bin arrays, and per trial whether it was fitted."""
+    bins = counts.shape[2]
+    cell = (condition[:, None] * bins + np.arange(bins)).ravel()
+    known, counts, tries = np.repeat(fitted, bins), counts.reshape(len(counts), -1), tries.reshape(len(counts), -1)
+    mean = cell_means(counts * known, tries * known, cell, poisson)[:, cell]
+    spikes, repeats = (group_sums(part * known, cell)[:, cell] for part in (counts, tries))
+    usable = tries * known * (repeats > 1)
+    surplus = usable * ((counts - mean) ** 2 * repeats / np.maximum(repeats - 1, 1) - mean)
+    dispersion = np.maximum(surplus.sum(axis=1) / np.maximum((usable * mean**2).sum(axis=1), 1e-9), 0)
+    return Cells(counts, tries, mean, 1 / (spikes + 0.5) + dispersion[:, None] / np.maximum(repeats, 1), dispersion)
+
+
+def draws(result: Result, count: int) -> Iterator[Draw]:
+    noise = np.nan_to_num(result.extras["counting_noise"], nan=1.0)
+    for place in np.linspace(0, len(result.own) - 1, count).astype(int):
+        own, labels = result.own[place, 0].astype(float), result.draws[result.parameter_draws[place], 0]
+        loading = own[:, SIGN] * np.sqrt(own[:, ODDS] * (1 + own[:, PRIVATE]) / noise)
+        directions, sizes, _ = np.linalg.svd(own[:, POPULATION:], full_matrices=False)
+        yield Draw(
+            labels, loading * (labels > 0), directions * sizes / np.sqrt(noise)[:, None], own[:, PRIVATE] / noise
+        )
+
+
+def log_probability(
+    counts: np.ndarray, tries: np.ndarray, mean: np.ndarray, private: np.ndarray | float, poisson: bool
+) -> np.ndarray:
+    """Of counts with this mean per try: negative binomial with the gain's variance `private`, or binomial."""
+    if not poisson:
+        return counts * np.log(mean + 1e-12) + (tries - counts) * np.log1p(1e-12 - mean)
+    size = 1 / np.maximum(private, 1e-6)
+    constant = gammaln(counts + size) - gammaln(size) - gammaln(counts + 1)
+    return tries * (constant + counts * np.log(mean / size) - (counts + size) * np.log1p(mean / size))
+
+
+def shifted(mean: np.ndarray, shift: np.ndarray, shared: np.ndarray, private: np.ndarray, poisson: bool) -> np.ndarray:
+    """The mean given the factors' `shift`, of variance `shared`, such that its average stays `mean`."""
+    if poisson:
+        return mean * np.exp(shift - shared / 2)
+    flattening = np.sqrt(1 + LOGISTIC * private)
+    return expit((link(mean, False) * np.sqrt(1 + LOGISTIC * (shared + private)) + shift) / flattening)
+
+
+def joint_log_probability(draw: Draw, seen: Cells, columns: np.ndarray, poisson: bool) -> np.ndarray:
+    """Per column, with the clusters' factors and the leading population factor summed out on grids."""
+    gain, rest = draw.population[:, 0], draw.private + (draw.population[:, 1:] ** 2).sum(axis=1)
+    total = log_softmax(-0.5 * _GAINS**2)
+    for label in np.unique(draw.labels):
+        nodes, inner = (_NODES, log_softmax(-0.5 * _NODES**2)) if label else (np.zeros(1), np.zeros(1))
+        for i in np.flatnonzero(draw.labels == label):
+            counts, tries, mean, doubt = (part[i, columns, None, None] for part in seen[:4])
+            shift = gain[i] * _GAINS[:, None] + draw.loading[i] * nodes
+            mean = shifted(mean, shift, gain[i] ** 2 + draw.loading[i] ** 2, rest[i], poisson)
+            inner = inner + log_probability(counts, tries, mean, rest[i] + doubt, poisson)
+        total = total + logsumexp(inner, axis=2)
+    return logsumexp(total, axis=1)
+
+
+def simulate_counts(draw: Draw, seen: Cells, poisson: bool, rng: np.random.Generator) -> np.ndarray:
+    """Neuron x column."""
+    columns, private = seen.counts.shape[1], np.maximum(draw.private, 1e-6)[:, None]
+    shift = draw.loading[:, None] * rng.standard_normal((draw.labels.max() + 1, columns))[draw.labels]
+    shift += draw.population @ rng.standard_normal((draw.population.shape[1], columns))
+    mean = shifted(seen.mean, shift, (draw.loading**2 + (draw.population**2).sum(axis=1))[:, None], private, poisson)
+    if poisson:
+        return rng.poisson(mean * rng.gamma(1 / private, private, mean.shape))
+    return rng.binomial(seen.tries.astype(int), mean)

@@ -1,0 +1,1 @@
+"""The correlation-clustering model of Liechty, Liechty and Mueller (2004), as a baseline."""

@@ -1,0 +1,1 @@
+"""Clusters whose members share more than one factor."""
