@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cofire.core.bursts import burst_trials
 from cofire.core.dropouts import lost_trials
 from cofire.core.errors import InputError
-from cofire.core.recording import Recording
+from cofire.core.recording import Recording, as_counts
 from cofire.core.whiten import even_out, flatten_spectra, normal_scores
 
 FEWEST_ACTIVE_TRIALS = 5
@@ -59,12 +60,13 @@ def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, 
     """Square roots of counts less each cell's mean and the covariates' effect.
 
     `whiten` also takes normal scores, which tame artefact trials, and removes each neuron's slow drift and the
-    dependence between its bins, evens out its cells, and treats the trials in which it was lost as missing.
+    dependence between its bins, evens out its cells, and treats the trials in which it was lost or burst as missing.
     """
-    observed, condition = _observed(recording, lost_trials(recording) if whiten else None), recording.condition_index
+    spoilt = lost_trials(recording) | burst_trials(recording) if whiten else None
+    observed, condition = _observed(recording, spoilt), recording.condition_index
     design = _design(recording, covariates)
     raw = np.where(observed, recording.counts, 0.0)
-    counts = _as_counts(raw)
+    counts = as_counts(raw)
     values = _centre(raw if counts is None else np.sqrt(counts), observed, condition)
     spread = _cell_sums(values**2, condition)
     varies = spread > 1e-20 * spread.max(axis=(1, 2), keepdims=True)
@@ -99,7 +101,7 @@ def variances(recording: Recording) -> tuple[np.ndarray, np.ndarray]:
     """Neuron x condition x bin: the sum of squares around the cell's mean, and its degrees of freedom."""
     observed, condition = _observed(recording), recording.condition_index
     raw = np.where(observed, recording.counts, 0.0)
-    counts = _as_counts(raw)
+    counts = as_counts(raw)
     values = _centre(raw if counts is None else np.sqrt(counts), observed, condition)
     return _cell_sums(values**2, condition), np.maximum(_cell_sums(observed, condition) - 1, 0)
 
@@ -108,17 +110,6 @@ def _observed(recording: Recording, lost: np.ndarray | None = None) -> np.ndarra
     """Observed entries, less those that are the only one in their cell and so say nothing about variability."""
     present = ~np.isnan(recording.counts) & (True if lost is None else ~lost[:, :, None])
     return present & (_cell_sums(present, recording.condition_index) >= 2)[:, recording.condition_index]
-
-
-def _as_counts(values: np.ndarray) -> np.ndarray | None:
-    """The values as whole numbers, if they are counts or counts in another unit, such as rates."""
-    if values.min() < 0 or not values.any():
-        return None
-    for unit in (values[values > 0].min(), 1.0):
-        counts = np.rint(values / unit)
-        if np.abs(values / unit - counts).max() < 1e-3 and counts.any():
-            return counts
-    return None
 
 
 def _over_cells(operation: np.ufunc, values: np.ndarray, condition: np.ndarray) -> np.ndarray:

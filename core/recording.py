@@ -107,6 +107,17 @@ class Recording:
         )
 
 
+def as_counts(values: np.ndarray) -> np.ndarray | None:
+    """The values as whole numbers, if they are counts or counts in another unit, such as rates."""
+    if values.min() < 0 or not values.any():
+        return None
+    for unit in (values[values > 0].min(), 1.0):
+        counts = np.rint(values / unit)
+        if np.abs(values / unit - counts).max() < 1e-3 and counts.any():
+            return counts
+    return None
+
+
 def _one_each(name: str, given: np.ndarray, default: np.ndarray, item: str) -> np.ndarray:
     values = np.asarray(given)
     if not values.size:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from cofire.core.errors import InputError
-from cofire.core.prepare import _as_counts
-from cofire.core.recording import Recording
+from cofire.core.recording import Recording, as_counts
 
 MOST_WINDOWS = 24
 
@@ -13,7 +12,7 @@ def whole_counts(recording: Recording) -> np.ndarray | None:
     """Neuron x trial x bin counts with NaN where missing, also from rates; None if the values are continuous."""
     if recording.is_counts:
         return recording.counts
-    counts = _as_counts(np.nan_to_num(recording.counts))
+    counts = as_counts(np.nan_to_num(recording.counts))
     return None if counts is None else np.where(np.isnan(recording.counts), np.nan, counts)
 
 

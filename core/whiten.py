@@ -30,7 +30,10 @@ def normal_scores(values: np.ndarray, observed: np.ndarray) -> np.ndarray:
 def flatten_spectra(values: np.ndarray) -> np.ndarray:
     """Flatten each neuron's spectrum over bins and, in its trial totals, over trials. Its variance is kept."""
     components = dct(values, axis=2, norm="ortho")
-    components[:, :, 0] = _remove_drift(components[:, :, 0])
+    totals = _remove_drift(components[:, :, 0])
+    # A trial that ranks first in every bin is far out in the total, and could make a cluster by itself.
+    limit = (ndtri(1 - 0.5 / totals.shape[1]) + 0.3) * totals.std(axis=1, keepdims=True)
+    components[:, :, 0] = np.clip(totals, -limit, limit)
     variance = (components**2).mean(axis=1, keepdims=True)
     components /= np.sqrt(np.maximum(variance, 0.01 * variance.mean(axis=2, keepdims=True) + 1e-300))
     before, after = ((part**2).mean(axis=(1, 2), keepdims=True) for part in (values, components))

@@ -45,6 +45,15 @@ def test_neurons_lost_together_do_not_correlate(gap):
     assert inflation(with_counts(null(), lambda counts: counts[:40, 60:].fill(gap))) == pytest.approx(1, abs=0.12)
 
 
+@pytest.mark.parametrize("boost", [2, 8])
+def test_one_artefact_trial_leaves_next_to_no_correlation(boost):
+    def strike(counts):
+        counts[:, 17] = boost * (counts[:, 17] + 1)
+
+    data = columns(with_counts(null(repeats=12), strike)).data
+    assert np.mean((data @ data.T)[np.triu_indices(len(data), 1)]) / data.shape[1] < 0.02
+
+
 def test_neurons_that_fire_in_one_condition_correlate_no_more_than_chance():
     rng = np.random.default_rng(0)
     condition = rng.permutation(200) % 8

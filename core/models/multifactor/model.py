@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cofire.core.bursts import without_bursts
 from cofire.core.errors import InputError
 from cofire.core.factor_analysis import identifiable, normal_gain
 from cofire.core.models.base import Chain, Pace, Parameters, excess_correlation
@@ -118,7 +117,7 @@ class MultifactorModel(TrialModel):
     def __init__(self, recording: Recording, settings: Settings) -> None:
         if settings.preset == "paper":
             raise InputError("The multifactor model has no published form. Use the default preset.")
-        super().__init__(without_bursts(recording), settings)
+        super().__init__(recording, settings)
 
     def pace(self, panel: Panel) -> Pace:
         neurons, columns = len(panel.neurons), self.columns(panel)
