@@ -15,8 +15,8 @@ from scipy import linalg, stats
 from sklearn.covariance import ledoit_wolf
 
 from cofire.core import Recording, Result, fit
-from cofire.core.compare import against_reference
-from cofire.core.posterior.scores import adjusted_rand, stein_loss
+from cofire.core.compare import compare, reference
+from cofire.core.posterior.scores import adjusted_rand
 from cofire.core.result import as_correlation
 from cofire.core.simulate import demo
 from cofire.core.simulate_profiles import simulate_profiles
@@ -58,7 +58,8 @@ def wang(count: int = 300) -> None:
         def experiment(rng: np.random.Generator, truth: np.ndarray = truth, options: Any = options) -> list[float]:
             sample = rng.multivariate_normal([2, 6] * 4, truth, 30)
             result = fit_sample(sample, preset="paper", clusters=2, chains=1, **options)
-            return [stein_loss(truth, result.correlation), against_reference(result, np.repeat([1, 2], 4)).error_rate]
+            found = compare(result, reference(result.neuron, np.repeat([1, 2], 4), truth))
+            return [found.stein_loss or np.nan, found.error_rate]
 
         scores = replicate(experiment, count)
         (loss, error), spread = scores.mean(axis=0), scores.std(axis=0) / np.sqrt(count)
@@ -67,13 +68,13 @@ def wang(count: int = 300) -> None:
 
 
 def poster_matrix(variables: int, blocks: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A block correlation matrix from the poster's prior, and its blocks, none of them empty."""
+    """A block covariance matrix from the poster's prior, and its blocks, none of them empty."""
     sizes = 1 + rng.multinomial(variables - blocks, rng.dirichlet(np.ones(blocks)))
     labels = np.repeat(np.arange(blocks), sizes)
     means = np.eye(blocks)[labels] / np.sqrt(sizes)
     between = stats.invwishart(blocks, np.diag(sizes)).rvs(random_state=rng)
     within = (10 / rng.standard_gamma(20, blocks))[labels, None]
-    return as_correlation(means @ between @ means.T + within * (np.eye(variables) - means @ means.T)), labels
+    return means @ between @ means.T + within * (np.eye(variables) - means @ means.T), labels
 
 
 def block_average(correlation: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -88,15 +89,15 @@ def poster(count: int = 40) -> None:
         for blocks in (4, 8):
 
             def experiment(rng: np.random.Generator, n: int = samples, k: int = blocks) -> list[float]:
-                truth, labels = poster_matrix(100, k, rng)
-                sample = rng.multivariate_normal(np.zeros(100), truth, n)
+                covariance, labels = poster_matrix(100, k, rng)
+                sample = rng.multivariate_normal(np.zeros(100), covariance, n)
                 plain = np.corrcoef(sample.T)
                 estimates = [plain, as_correlation(ledoit_wolf(stats.zscore(sample))[0]), block_average(plain, labels)]
                 for preset, draws in (("paper", 1000), ("default", 200)):
                     estimates.append(
                         fit_sample(sample, model="block", preset=preset, chains=2, draws=draws).correlation
                     )
-                return [float(np.linalg.norm(estimate - truth)) for estimate in estimates]
+                return [float(np.linalg.norm(estimate - as_correlation(covariance))) for estimate in estimates]
 
             errors = replicate(experiment, count).mean(axis=0)
             row(

@@ -1,78 +1,78 @@
 """A result beside another result, or beside a clustering that the user trusts."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from cofire.core.errors import InputError
-from cofire.core.posterior.scores import adjusted_rand, counterparts, error_rate, relabelled_membership
-from cofire.core.result import EXCLUDED, Result
+from cofire.core.posterior.scores import adjusted_rand, counterparts, error_rate, stein_loss
 
-RELABELLED_DRAWS = 4000  # over all panels
+UNKNOWN = -1
+
+
+class Clustered(Protocol):
+    """A `Result`, or a `Clustering` made from its files or from a reference."""
+
+    @property
+    def neuron(self) -> np.ndarray: ...
+    @property
+    def cluster(self) -> np.ndarray: ...
+    @property
+    def membership(self) -> np.ndarray | None: ...
+    @property
+    def correlation(self) -> np.ndarray | None: ...
+
+
+class Clustering(NamedTuple):
+    neuron: np.ndarray  # IDs, as text
+    cluster: np.ndarray  # from 1; 0 for alone, -1 for unknown
+    membership: np.ndarray | None = None
+    correlation: np.ndarray | None = None
+    names: tuple[str, ...] = ()  # of the clusters from 0, where they are not just numbers
 
 
 class Comparison(NamedTuple):
-    """Over the neurons that both sides place."""
+    """Over the neurons that both sides place. The second side is the reference."""
 
     neuron: np.ndarray  # IDs
     first: np.ndarray  # cluster numbers, 0 for alone
     second: np.ndarray
-    adjusted_rand: float
     moved: np.ndarray  # per neuron: whether it lies outside the counterpart of its first cluster
-    error_rate: float = np.nan  # of the first side's draws, with the second as the reference
+    adjusted_rand: float
+    error_rate: float  # Wang's equation 7
+    stein_loss: float | None  # of the first correlation matrix, if both sides have a positive definite one
 
 
-def compare_clusters(neuron: np.ndarray, first: np.ndarray, second: np.ndarray) -> Comparison:
-    """Two clusterings of the same neurons; -1 marks one that a side does not place."""
-    both = (first != EXCLUDED) & (second != EXCLUDED)
-    if both.sum() < 2:
+def compare(first: Clustered, second: Clustered) -> Comparison:
+    """`compare(result, other_result)`, or `compare(result, reference(result.neuron, areas))`. IDs are matched."""
+    places = {name: place for place, name in enumerate(second.neuron.tolist()) if second.cluster[place] != UNKNOWN}
+    ours = [
+        place for place, name in enumerate(first.neuron.tolist()) if name in places and first.cluster[place] != UNKNOWN
+    ]
+    if len(ours) < 2:
         raise InputError("The two clusterings have fewer than two neurons in common. Check that their IDs match.")
-    first, second = first[both], second[both]
-    moved = counterparts(first, second)[first] != second
-    return Comparison(neuron[both], first, second, adjusted_rand(first, second), moved)
+    theirs = [places[name] for name in first.neuron[ours].tolist()]
+    left, right, loss = first.cluster[ours], second.cluster[theirs], None
+    membership = np.eye(left.max() + 1)[left] if first.membership is None else first.membership[ours]
+    if first.correlation is not None and second.correlation is not None:
+        matrices = second.correlation[np.ix_(theirs, theirs)], first.correlation[np.ix_(ours, ours)]
+        if all(np.isfinite(matrix).all() and np.linalg.eigvalsh(matrix)[0] > 1e-5 for matrix in matrices):
+            loss = stein_loss(*matrices)
+    moved = counterparts(left, right)[left] != right
+    scores = adjusted_rand(left, right), error_rate(membership, right), loss
+    return Comparison(first.neuron[ours], left, right, moved, *scores)
 
 
-def matched(neuron: np.ndarray, other_neuron: np.ndarray, other_cluster: np.ndarray) -> np.ndarray:
-    """Another side's cluster numbers in the order of `neuron`, with -1 for an ID that it lacks."""
-    numbers = dict(zip(other_neuron.tolist(), other_cluster.tolist(), strict=True))
-    return np.array([numbers.get(name, EXCLUDED) for name in neuron.tolist()])
+def reference(neuron: np.ndarray, groups: np.ndarray, correlation: np.ndarray | None = None) -> Clustering:
+    """A clustering from each neuron's group: a number, or a name such as a brain area.
 
-
-def compare(first: Result, second: Result) -> Comparison:
-    """Two runs on one recording."""
-    return against_reference(first, matched(first.neuron, second.neuron, second.cluster))
-
-
-def against_reference(result: Result, reference: np.ndarray) -> Comparison:
-    """`reference` holds a cluster number per neuron of the result: 0 for alone, -1 for unknown.
-
-    Where cells were fitted by themselves, the error rate is their mean.
+    0 and "alone" mean alone; an empty name, NaN and -1 mean unknown.
     """
-    reference = np.asarray(reference)
-    if reference.shape != result.cluster.shape or reference.dtype.kind not in "iu" or reference.min() < EXCLUDED:
-        raise InputError(
-            f"The reference must hold one whole number per neuron ({len(result.cluster)}): its cluster, 0 for alone "
-            "or -1 for unknown. `number_groups` turns names into such numbers."
-        )
-    comparison, panels = compare_clusters(result.neuron, result.cluster, reference), result.draws.shape[1]
-    draws, rates = result.draws[:: -(-len(result.draws) * panels // RELABELLED_DRAWS)], []
-    for panel, placed in enumerate(result.cell_cluster.reshape(-1, len(reference))[:panels]):
-        known = (placed != EXCLUDED) & (reference != EXCLUDED)
-        if known.any():
-            labels = draws[:, panel]
-            if result.settings.preset != "paper":  # a cluster of one is shown as alone
-                labels = np.array([row * (np.bincount(row)[row] > 1) for row in labels])
-            rates.append(error_rate(relabelled_membership(labels)[known], reference[known]))
-    return comparison._replace(error_rate=float(np.mean(rates)))
-
-
-def number_groups(groups: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """Group names, such as brain areas, as cluster numbers, and the name of each number from 0.
-
-    "0" and "alone" mean alone; an empty name, NaN or "-1" means unknown.
-    """
+    if np.shape(groups) != np.shape(neuron):
+        raise InputError(f"The reference needs one group per neuron ({len(neuron)}); its shape is {np.shape(groups)}.")
     names = [str(name).strip().removesuffix(".0") for name in np.asarray(groups).tolist()]
-    special = dict.fromkeys(("", "nan", "none", "-1"), EXCLUDED) | {"0": 0, "alone": 0}
+    special = dict.fromkeys(("", "nan", "none", "-1"), UNKNOWN) | {"0": 0, "alone": 0}
     distinct = sorted({name for name in names if name.lower() not in special}, key=lambda name: (len(name), name))
     numbers = {name: number for number, name in enumerate(distinct, 1)}
-    return np.array([numbers.get(name) or special[name.lower()] for name in names]), ["alone", *distinct]
+    cluster = np.array([numbers.get(name) or special[name.lower()] for name in names])
+    return Clustering(np.asarray(neuron).astype(str), cluster, None, correlation, ("Alone", *distinct))

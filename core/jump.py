@@ -19,24 +19,30 @@ class Jumps(NamedTuple):
 
 
 def jump_statistic(correlation: np.ndarray, signed: bool = False) -> Jumps:
-    """Distortions of K-means on the standardised neurons, raised to minus half their effective dimension.
+    """Distortions of K-means on the standardised neurons, raised to minus their effective dimension.
 
-    The points are few and their dimension is high, so two things keep the largest K from always winning: the
-    distortion is per degree of freedom, and the dimension is the participation ratio of the correlation matrix.
+    The points are few and their dimension is high, so two things keep the largest K from always winning: a centre
+    earns nothing for the one neuron's worth of variance that it would carry by chance, and the power is the
+    participation ratio of the correlation matrix, not half the number of trials.
 
     Args:
         signed: False lets a neuron join a cluster upside down, as a negative loading does.
     """
     from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.linalg import qr
 
     neurons = len(correlation)
     likeness = correlation if signed else np.abs(correlation)
     tree = linkage(np.sqrt(np.maximum(1 - likeness[np.triu_indices(neurons, 1)], 0)), "ward")
     counts = np.arange(1, min(MOST_TRIED, neurons // 2) + 1)
-    explained = np.array([_explained(correlation, fcluster(tree, k, "maxclust") - 1, signed) for k in counts])
-    distortion = np.maximum((neurons - explained) / (neurons - counts), 1e-9)
+    leading, explained = np.linalg.eigh(correlation)[1][:, ::-1], np.zeros(len(counts))
+    for k in counts:  # from Ward's tree, and from the k neurons that best span the leading components
+        seeds = qr(leading[:, :k].T, mode="r", pivoting=True)[1][:k]
+        starts = fcluster(tree, k, "maxclust") - 1, np.unique(likeness[seeds].argmax(axis=0), return_inverse=True)[1]
+        explained[k - 1] = max(_explained(correlation, labels, signed) for labels in starts)
+    distortion = 1 - (explained - counts) / neurons
     dimension = neurons**2 / np.sum(correlation**2)
-    jump = np.diff((distortion / distortion.min()) ** (-dimension / 2), prepend=0)
+    jump = np.diff((distortion / distortion.min()) ** -dimension, prepend=0)
     return Jumps(distortion, jump / jump.max())
 
 

@@ -11,6 +11,7 @@ COMMANDS = {  # name -> module in this package with `add_options(parser)` and `r
     "serve": ("serve", "Start the dashboard."),
     "fit": ("fit", "Fit a model to a file on all cores, and write the results to a folder."),
     "inspect": ("inspect", "Show how a file is read, and audit it."),
+    "compare": ("compare", "Set a fit beside another fit, or beside a reference clustering."),
     "worker": ("worker", "Do the work of a lab server."),
     "admin": ("admin", "Manage accounts."),
     "backup": ("backup", "Save everything that the server holds in one file."),

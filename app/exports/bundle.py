@@ -29,7 +29,16 @@ from cofire.core.readers import native
 
 REPORT, BUNDLE = "report.html", "bundle.zip"
 MOST_CLUSTERS, MOST_LISTED = 8, 12  # drawn one by one; rows of a list in the report
-OVERALL = ("coclustering", "fitted-correlation", "raw-correlation", "atlas", "flow", "pair-probabilities")
+OVERALL: tuple[str, ...] = (
+    "coclustering",
+    "fitted-correlation",
+    "raw-correlation",
+    "atlas",
+    "flow",
+    "pair-probabilities",
+)
+OVERALL += ("jump", "block-correlation", "block-intervals", "contribution", "dendrogram")
+PER_CLUSTER = ("members", "psth", "residuals", "mean-profile", "loadings")
 Progress = Callable[[float, str], None]
 
 
@@ -93,7 +102,7 @@ def _wanted(study: Study) -> Iterator[tuple[str, str, View]]:
     """The part of the report, the figure and its view."""
     yield from (("overall", name, View()) for name in OVERALL)
     for cluster in study.clusters[:MOST_CLUSTERS]:
-        yield from ((f"cluster-{cluster}", name, View(cluster=cluster)) for name in ("members", "psth", "residuals"))
+        yield from ((f"cluster-{cluster}", name, View(cluster=cluster)) for name in PER_CLUSTER)
     if "switching" in offered(study):
         for pair in RANKINGS["switching"][1](study, View(), 1).neurons:
             view = View(neuron=tuple(study.ids[neuron] for neuron in pair))

@@ -48,7 +48,7 @@ def methods(study: Study) -> str:
     entry, paper = MODELS[settings.model], settings.preset == "paper"
     sentences = [_data(study)]
     if not entry.profiles:
-        sentences.append(_preparation(study, whitened=not paper and not entry.baseline))
+        sentences.append(_preparation(study, whitened=not paper))
     how = "as published" if paper else "with its default priors"
     sentences.append(
         f"Clusters were found with the “{entry.title}” {'method' if entry.baseline else 'model'} of cofire "
@@ -56,6 +56,13 @@ def methods(study: Study) -> str:
     )
     if not entry.profiles:
         sentences.append(SCOPES[settings.scope if study.cells > 1 else "overall"])
+    if settings.noise_model == "cluster":
+        sentences.append("The neurons of a cluster shared one noise variance.")
+    if "basis" in entry.options:
+        scale = " on the ranks of the times" * (settings.time_scale == "rank")
+        sentences.append(f"Mean profiles had a {settings.basis} basis{scale}.")
+    if entry.profiles and not paper:
+        sentences.append("Each profile was standardised.")
     if settings.clusters != "auto":
         sentences.append(f"At most {counted(settings.clusters, 'cluster')} were allowed.")
     if "population_share" in result.extras:

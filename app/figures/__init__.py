@@ -6,7 +6,7 @@ A row here puts a figure on screen (`pages.parts.figure`), in the downloads and 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cofire.app.figures import atlas, clusters, matrices, pairs, traces
+from cofire.app.figures import atlas, blocks, clusters, matrices, models, pairs, traces
 from cofire.app.figures.chart import Chart
 from cofire.app.figures.study import Study
 from cofire.app.view import View
@@ -20,6 +20,14 @@ class Entry(NamedTuple):
 
 def _has_trials(study: Study) -> bool:
     return not study.recording.is_profiles
+
+
+def _leaves(extra: str) -> Callable[[Study], bool]:
+    return lambda study: extra in study.result.extras
+
+
+def _has_blocks(study: Study) -> bool:
+    return study.result.settings.model == "block"
 
 
 CELL, NEURONS = ("condition", "bin"), ("neuron", "cluster", "order", "among")
@@ -43,4 +51,13 @@ FIGURES = {
     "distribution": Entry(traces.distribution, ("quantity", *CELL)),
     "autocorrelation": Entry(traces.lags, ("quantity", *CELL)),
     "number-of-clusters": Entry(traces.number_of_clusters, CELL),
+    "covariance": Entry(models.covariance, NEURONS, _leaves("covariance")),
+    "jump": Entry(models.jumps, (), _leaves("jump")),
+    "distortion": Entry(models.distortion, (), _leaves("jump")),
+    "loadings": Entry(models.loadings, ("cluster", "neuron"), _leaves("loading_profile")),
+    "mean-profile": Entry(models.profile, ("cluster", "neuron", "partition"), _leaves("profiles")),
+    "contribution": Entry(models.contributions, (), _leaves("contribution")),
+    "dendrogram": Entry(models.dendrogram, (), _leaves("tree")),
+    "block-correlation": Entry(blocks.matrix, CELL, _has_blocks),
+    "block-intervals": Entry(blocks.intervals, CELL, _has_blocks),
 }

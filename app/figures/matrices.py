@@ -14,7 +14,7 @@ MOST_OVERALL, MOST_SIDE_BY_SIDE, MOST_LIVE = 1000, 300, 200  # neurons; more wou
 
 def overall(study: Study, view: View) -> Chart:
     neurons = study.shown(view, MOST_OVERALL)
-    return _matrix(study, view, neurons, "Co-clustering", Heat(study.coclustering(neurons, None)))._replace(
+    return neuron_matrix(study, view, neurons, "Co-clustering", Heat(study.coclustering(neurons, None)))._replace(
         opens="pairs"
     )
 
@@ -22,20 +22,20 @@ def overall(study: Study, view: View) -> Chart:
 def probability(study: Study, view: View) -> Chart:
     neurons, cell = study.shown(view, MOST_SIDE_BY_SIDE), study.cell(view)
     heat = Heat(study.coclustering(neurons, cell))
-    return _matrix(study, view, neurons, f"Co-clustering, {study.cell_name(cell)}", heat)
+    return neuron_matrix(study, view, neurons, f"Co-clustering, {study.cell_name(cell)}", heat)
 
 
 def raw_correlation(study: Study, view: View) -> Chart:
     neurons, cell = study.shown(view, MOST_SIDE_BY_SIDE), study.cell(view)
     heat = _correlation(study, view, correlate(study, neurons, cell))
-    return _matrix(study, view, neurons, f"Raw correlation, {study.cell_name(cell)}", heat)
+    return neuron_matrix(study, view, neurons, f"Raw correlation, {study.cell_name(cell)}", heat)
 
 
 def fitted_correlation(study: Study, view: View) -> Chart:
     neurons, result = study.shown(view, MOST_SIDE_BY_SIDE), study.result
     cell = study.cell(view) if result.draws.shape[1] > 1 else None
     values = (result.cell_correlation(*cell) if cell else result.correlation)[np.ix_(neurons, neurons)]
-    return _matrix(
+    return neuron_matrix(
         study, view, neurons, f"Fitted correlation, {study.cell_name(cell)}", _correlation(study, view, values)
     )
 
@@ -95,7 +95,7 @@ def _correlation(study: Study, view: View, values: np.ndarray) -> Heat:
     return Heat(values, Scale("Correlation", -reach, reach))
 
 
-def _matrix(study: Study, view: View, neurons: np.ndarray, title: str, heat: Heat) -> Chart:
+def neuron_matrix(study: Study, view: View, neurons: np.ndarray, title: str, heat: Heat) -> Chart:
     count, ids = len(neurons), [study.ids[neuron] for neuron in neurons]
     stretches = runs(study.result.cluster[neurons].tolist())
     near, far = -0.5 - 0.008 * count, -0.5 - 0.03 * count

@@ -36,7 +36,9 @@ def page(rest: str) -> html.Div:
             "A simulated reaching experiment: 63 neurons, 8 directions, 6 bins. Its groups are known, and one neuron "
             "switches."
         ),
-        row(button("Open the demo", "demo", main=True, size="sm")),
+        row(
+            button("Open the demo", "demo", main=True, size="sm"), button("Profiles instead", "profile-demo", size="sm")
+        ),
         title="No file at hand?",
         span=4,
     )
@@ -122,3 +124,10 @@ def add_upload(upload: str | None) -> None:
 def add_demo(clicks: int | None) -> None:
     if clicks:
         go(f"/recordings/{services().recordings.demo(actor()).id}")
+
+
+@callback(Input("profile-demo", "n_clicks"), running=[(Output("profile-demo", "loading"), True, False)])
+@rule("member")
+def add_profile_demo(clicks: int | None) -> None:
+    if clicks:
+        go(f"/recordings/{services().recordings.profile_demo(actor()).id}")

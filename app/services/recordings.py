@@ -71,6 +71,11 @@ class Recordings(Service):
 
         return self.add(actor, demo().recording, "Reaching demo (simulated)")
 
+    def profile_demo(self, actor: Actor) -> RecordingInfo:
+        from cofire.core.simulate_profiles import profile_demo
+
+        return self.add(actor, profile_demo().recording, "Profile demo (simulated)")
+
     def get(self, actor: Actor, recording_id: str) -> RecordingInfo:
         with self.store.read() as session:
             return self._info(session, actor, self.open(session, actor, "view", RecordingRow, recording_id))

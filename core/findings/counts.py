@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from cofire.core.models import MODELS
 from cofire.core.settings import MOST_CLUSTERS, Settings
 
 PRIOR_DRAWS = 20_000
@@ -22,17 +23,19 @@ def cluster_counts(labels: np.ndarray, analysed: np.ndarray | slice = slice(None
 def prior_clusters(settings: Settings, neurons: int) -> np.ndarray | None:
     """The prior probability of 0, 1, ... clusters of two or more, by simulating the mixture of finite mixtures.
 
-    It leaves out the cost that a population factor puts on a cluster of most neurons. None where the paper's own
-    prior applies instead.
+    It leaves out the cost that a population factor puts on a cluster of most neurons. None for a baseline, and
+    where the paper preset has another prior or takes K from the jump statistic.
     """
     from cofire.core.sampler.prior import mixture_prior
 
     paper = settings.preset == "paper"
-    if paper and settings.model in ("block", "profile"):
+    block = paper and settings.model == "block"
+    other = settings.model in ("equal", "profile") or (settings.clusters == "auto" and not block)
+    if MODELS[settings.model].baseline or (paper and other):
         return None
     rng = np.random.default_rng(0)
     fixed = None if settings.clusters == "auto" else settings.clusters
-    weights = np.exp(mixture_prior(min(neurons, MOST_CLUSTERS), fixed).components)
+    weights = np.exp(mixture_prior(min(neurons, MOST_CLUSTERS), fixed, poisson=block).components)
     found = []
     for components, count in enumerate(rng.multinomial(PRIOR_DRAWS, weights / weights.sum())):
         if count:

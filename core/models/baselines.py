@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import cdist
 from scipy.special import chdtri, gammaln
 
 from cofire.core.models.base import Batch, Chain, Pace, Parameters
@@ -64,7 +65,8 @@ def beyond_chance(labels: np.ndarray, correlation: np.ndarray, n: int, signed: b
 
     Args:
         n: the degrees of freedom of a correlation.
-        enough: a mean correlation that passes whatever the bound, which is loose for short profiles.
+        enough: the mean correlation at which a large cluster passes whatever the bound, which is loose
+            for short profiles.
     """
     kept, neurons = labels.copy(), len(labels)
     for label in np.flatnonzero(np.bincount(labels) > 1):
@@ -73,7 +75,7 @@ def beyond_chance(labels: np.ndarray, correlation: np.ndarray, n: int, signed: b
         signs = np.ones(size) if signed else np.sign(np.linalg.eigh(block)[1][:, -1])
         sets = gammaln(neurons + 1) - gammaln(size + 1) - gammaln(neurons - size + 1) + (not signed) * size * np.log(2)
         bound = chdtri(n, max(CHANCE * np.exp(-sets), 1e-300)) / n
-        if signs @ block @ signs / size <= min(bound, 1 + (size - 1) * enough):
+        if signs @ block @ signs / size <= min(bound, 3 + (size - 1) * enough):
             kept[members] = 0
     return kept
 
@@ -93,17 +95,24 @@ class HierarchicalModel(TrialModel):
         neurons = len(panel.neurons)
         return _pace(1e-3 + neurons * (2e-8 * self.columns(panel) + 5e-8 * neurons), self.paper)
 
+    def _tree(self, correlation: np.ndarray) -> np.ndarray:
+        likeness = (correlation if self.signed else np.abs(correlation))[np.triu_indices(len(correlation), 1)]
+        return linkage(np.maximum(1 - likeness, 0), "average")
+
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
         data = self.contrasts(panel, share, rng).data
         n = data.shape[1]
         correlation = (data @ data.T / n).astype(float)
-        likeness = (correlation if self.signed else np.abs(correlation))[np.triu_indices(len(data), 1)]
-        tree = linkage(np.maximum(1 - likeness, 0), "average")
-        labels = fcluster(tree, *((self.clusters, "maxclust") if self.clusters else (1 - 2 / np.sqrt(n), "distance")))
+        cut = (self.clusters, "maxclust") if self.clusters else (1 - 2 / np.sqrt(n), "distance")
+        labels = fcluster(self._tree(correlation), *cut)
         return _hard(labels if self.paper else beyond_chance(labels, correlation, n, self.signed))
 
     def correlation(self) -> np.ndarray:
         return self.sample_correlation()
+
+    def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
+        neurons = self.panels[0].neurons
+        return super().extras(parameters, cluster) | {"tree": self._tree(self.correlation()[np.ix_(neurons, neurons)])}
 
 
 class ProfileBaseline(TableModel):
@@ -124,18 +133,32 @@ class ProfileBaseline(TableModel):
         return self.picture(np.array([self.complete[labels == k].mean(axis=0) for k in range(1, labels.max() + 1)]))
 
 
-class WardModel(ProfileBaseline):
-    """Unless K is given, the tree is cut above the last merge of the same profiles with their times shuffled."""
+def _silhouette(distances: np.ndarray, labels: np.ndarray) -> float:
+    members = np.eye(labels.max() + 1)[labels]
+    means = distances @ members / np.maximum(members.sum(axis=0) - members, 1)
+    own, nearest = means[members > 0], np.where(members > 0, 1e300, means).min(axis=1)
+    return float(np.mean((members.sum(axis=0) > 1)[labels] * (nearest - own) / np.maximum(own, nearest + 1e-300)))
 
-    @cached_property
-    def _height(self) -> float:
-        rng = np.random.default_rng(0)
-        return 1.2 * max(linkage(rng.permuted(self.complete, axis=1), "ward")[-1, 2] for _ in range(5))
+
+class WardModel(ProfileBaseline):
+    """Unless K is given, it has the widest silhouette, or is 1 if shuffled times make as tall a tree."""
+
+    def __init__(self, recording: Recording, settings: Settings) -> None:
+        super().__init__(recording, settings)
+        if not self.clusters and len(self.neurons) > 1:
+            rng, shapes = np.random.default_rng(0), standardised(self.complete)
+            chance = max(linkage(rng.permuted(shapes, axis=1), "ward")[-1, 2] for _ in range(5))
+            tree, distances, self.clusters = linkage(shapes, "ward"), cdist(shapes, shapes), 1
+            if tree[-1, 2] > 1.2 * chance:
+                counts = range(2, min(MOST_COMPONENTS, len(shapes)) + 1)
+                self.clusters = max(counts, key=lambda k: _silhouette(distances, fcluster(tree, k, "maxclust") - 1))
 
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
         profiles = self.profiles(share, rng)
-        cut = (self.clusters, "maxclust") if self.clusters else (self._height, "distance")
-        return _hard(self.guarded(fcluster(linkage(profiles, "ward"), *cut), profiles))
+        return _hard(self.guarded(fcluster(linkage(profiles, "ward"), self.clusters, "maxclust"), profiles))
+
+    def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
+        return super().extras(parameters, cluster) | {"tree": linkage(self.complete, "ward")}
 
 
 class MixtureModel(ProfileBaseline):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cofire.core.models.base import excess_correlation
 from cofire.core.models.factor.chains import OverallChain
 from cofire.core.models.factor.neuron import POPULATION
 from cofire.core.sampler.prior import mixture_prior
@@ -15,6 +16,9 @@ class Remainder(NamedTuple):
     data: np.ndarray  # neuron x column, at unit mean square
     population: np.ndarray
     scale: np.ndarray
+
+    def misfit(self, labels: np.ndarray) -> float:
+        return excess_correlation(self.data @ self.data.T, self.data.shape[1], labels)
 
 
 def without_population(data: np.ndarray, wanted: int, rng: np.random.Generator) -> Remainder:

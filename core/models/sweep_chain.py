@@ -35,8 +35,12 @@ class SweepChain(Chain):
 
     def start(self, rng: np.random.Generator) -> np.ndarray:
         """Set the labels, and return the neuron around which each one's cluster was formed."""
-        neurons = len(self.similarity)
-        seeds = rng.permutation(neurons)[: min(len(self.prior.components) - 1, int(2 * np.sqrt(neurons)))]
+        neurons, most = len(self.similarity), len(self.prior.components) - 1
+        seeds = rng.permutation(neurons)[: min(most, int(2 * np.sqrt(neurons)))]
+        # With no cluster to spare, two seeds in one group would trap the chain: take the least like of a few.
+        for place in range(1, most if most == len(seeds) else 0):
+            some = rng.permutation(np.setdiff1d(np.arange(neurons), seeds[:place]))[:8]
+            seeds[place] = some[self.similarity[np.ix_(seeds[:place], some)].max(axis=0).argmin()]
         nearest = self.similarity[seeds].argmax(axis=0)
         self.partition.labels[:] = 1 + nearest
         return seeds[nearest]
@@ -58,9 +62,3 @@ class SweepChain(Chain):
     ) -> tuple[np.ndarray, np.ndarray]:
         """The parameters to keep, from those that the sampler holds."""
         return own, shared
-
-
-def excess_correlation(data: np.ndarray, labels: np.ndarray) -> float:
-    """How far the squared correlations between neurons of different clusters exceed chance, as a share of it."""
-    apart = ((labels[:, None] != labels) | (labels == 0)) & ~np.eye(len(labels), dtype=bool)
-    return float(data.shape[1] * np.mean(np.corrcoef(data)[apart] ** 2) - 1) if apart.any() else 0.0

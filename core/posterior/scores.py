@@ -6,23 +6,11 @@ from scipy.optimize import linear_sum_assignment
 from cofire.core.posterior.estimate import overlaps
 
 
-def relabelled_membership(draws: np.ndarray) -> np.ndarray:
-    """Neuron x label probabilities (Wang's equation 6) from draw x neuron labels; column 0 is alone.
-
-    Each draw's labels are permuted, by linear assignment, to suit the running mean of those before (appendix A).
-    """
-    everyone, counts = np.arange(draws.shape[1]), np.zeros((draws.shape[1], int(draws.max()) + 1))
-    labels = np.arange(1, counts.shape[1])[:, None]
-    for draw in draws:
-        names = linear_sum_assignment((draw == labels) @ counts[:, 1:], maximize=True)[1]
-        counts[everyone, np.r_[0, names + 1][draw]] += 1
-    return counts / len(draws)
-
-
 def error_rate(membership: np.ndarray, reference: np.ndarray) -> float:
     """Wang's equation 7: the chance that a neuron is outside its reference cluster, averaged over those clusters.
 
-    Clusters are matched so as to make it least. Label 0, alone, is matched with itself and counts as one more.
+    `membership` is neuron x cluster, from 0. Clusters are matched so as to make the rate least.
+    Label 0, alone, is matched with itself and counts as one more.
     """
     names = np.unique(reference[reference > 0])
     found = np.reshape(
@@ -56,3 +44,21 @@ def stein_loss(truth: np.ndarray, estimate: np.ndarray) -> float:
     """tr(E T^-1) - log |E T^-1| - p, for a true matrix T and its estimate E."""
     ratio = np.linalg.solve(truth, estimate)
     return float(np.trace(ratio) - np.linalg.slogdet(ratio)[1] - len(truth))
+
+
+def stein_correlation(precision: np.ndarray) -> np.ndarray:
+    """The correlation matrix of least expected Stein loss, given the posterior mean of the inverse correlation.
+
+    It is the inverse of that mean plus the diagonal that makes its variances 1, found by damped Newton steps. Rescaling
+    the plain inverse instead does much worse where correlations are near 1.
+    """
+    extra = np.zeros(len(precision))
+    for _ in range(30):
+        estimate = np.linalg.inv(precision + np.diag(extra))
+        gap = np.diag(estimate) - 1
+        if np.abs(gap).max() < 0.005:
+            break
+        step = np.linalg.solve(estimate**2, gap)
+        extra += step / (1 + np.sqrt(step @ gap))
+    scale = np.sqrt(np.diag(estimate))
+    return estimate / np.outer(scale, scale)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from cofire.app.figures.study import Study
 from cofire.app.pages.scene import Scene
-from cofire.app.pages.tabs import atlas, clusters, diagnostics, evidence, export, pairs, progress
+from cofire.app.pages.tabs import atlas, clusters, compare, diagnostics, evidence, export, model, pairs, progress
 from cofire.core.findings.evidence import has_evidence
 
 
@@ -20,8 +20,10 @@ TABS = {
     "progress": Tab("Progress", progress.sections, selects=False),
     "atlas": Tab("Atlas", atlas.sections, lambda study: study.cells > 1),
     "clusters": Tab("Clusters", clusters.sections),
+    "model": Tab("Model", model.sections, model.has_views),
     "pairs": Tab("Pairs and groups", pairs.sections),
     "evidence": Tab("Evidence", evidence.sections, lambda study: has_evidence(study.result.settings), selects=False),
+    "compare": Tab("Compare", compare.sections),
     "diagnostics": Tab("Diagnostics", diagnostics.sections),
     "export": Tab("Export", export.sections, selects=False),
 }

@@ -48,19 +48,21 @@ def _unpack(triangle: np.ndarray, blocks: int) -> np.ndarray:
     return matrix
 
 
-def _terms(labels: np.ndarray, own: np.ndarray, shared: np.ndarray, power: int) -> tuple[np.ndarray, ...]:
-    """The covariance (power 1) or precision (-1) of a draw is diag(first) + basis' middle basis."""
-    basis, diagonal = block_basis(labels), own[:, 0].astype(float) ** power
-    between = np.linalg.matrix_power(_unpack(shared, len(basis)), power) if len(basis) else np.zeros((0, 0))
-    return diagonal, basis, between - np.diag(basis**2 @ diagonal)
+def _terms(labels: np.ndarray, own: np.ndarray, shared: np.ndarray) -> tuple[np.ndarray, ...]:
+    """A draw's covariance is diag(within) + basis' middle basis; returns these three and the variances."""
+    basis, within = block_basis(labels), own[:, 0].astype(float)
+    middle = _unpack(shared, len(basis)) - np.diag(basis**2 @ within)
+    return within, basis, middle, within + ((middle @ basis) * basis).sum(axis=0)
 
 
-def mean_precision(parameters: Parameters) -> np.ndarray:
+def mean_correlation(parameters: Parameters) -> np.ndarray:
+    """The posterior mean, which is the best estimate in the Frobenius distance that the poster reports."""
     total = np.zeros((parameters.labels.shape[1],) * 2)
     for draw in zip(*parameters, strict=True):
-        diagonal, basis, middle = _terms(*draw, power=-1)
-        total += basis.T @ middle @ basis
-        total[np.diag_indices(len(total))] += diagonal
+        _, basis, middle, variance = _terms(*draw)
+        scaled = basis / np.sqrt(variance)
+        total += scaled.T @ middle @ scaled
+    np.fill_diagonal(total, len(parameters.labels))
     return total / len(parameters.labels)
 
 
@@ -70,8 +72,7 @@ def reported_blocks(parameters: Parameters, cluster: np.ndarray) -> Blocks:
     sizes, members = (reported > 0).sum(axis=1), (reported > 0).astype(float)
     pairs, draws = np.outer(sizes, sizes) - np.diag(sizes), []
     for draw in zip(*parameters, strict=True):
-        diagonal, basis, middle = _terms(*draw, power=1)
-        variance = diagonal + ((middle @ basis) * basis).sum(axis=0)
+        diagonal, basis, middle, variance = _terms(*draw)
         between, sums = (
             (rows * diagonal) @ rows.T + (rows @ basis.T) @ middle @ (basis @ rows.T)
             for rows in (reported, members / np.sqrt(variance))

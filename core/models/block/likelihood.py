@@ -23,7 +23,7 @@ from cofire.core.sampler.matrices import invert
 from cofire.core.sampler.partition import ALONE, Partition
 
 WITHIN, RATE = range(2)  # places in `shared`: A0_kk = mass (1 + (n_k - 1) within), and the rate of 1 / lambda
-WITHIN_RANGE = (0.04, 0.6)  # log-uniform, where it is learned
+WITHIN_RANGE = (0.04, 0.9)  # log-uniform, where it is learned
 _LOG_DET, _LOG_SCALES, _BLOCKS = range(3)  # places in `totals`
 _ROW, _SOLVED, _COLUMN = range(3)  # rows of `vectors`
 
@@ -38,8 +38,8 @@ class BlockPrior(NamedTuple):
 
 
 POSTER = BlockPrior(excess=0.0, mass=1.0, shape=20.0, within=1.0, rate=10.0, learning=False)
-# Centred on unit variances and one correlation within blocks. It has next to no mass where a large block has none.
-LEARNED = BlockPrior(excess=5.0, mass=6.0, shape=3.0, within=0.15, rate=2.55, learning=True)
+# Vague, around unit variances and a learned correlation within blocks; correlations between blocks are uniform.
+LEARNED = BlockPrior(excess=1.0, mass=0.6, shape=1.0, within=0.2, rate=0.8, learning=True)
 
 
 class Block(NamedTuple):

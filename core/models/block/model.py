@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import chdtri
 
 from cofire.core.errors import InputError
 from cofire.core.models.base import Chain, Pace, Parameters
-from cofire.core.models.block.canonical import block_basis, draw_canonical, mean_precision, reported_blocks
+from cofire.core.models.block.canonical import block_basis, draw_canonical, mean_correlation, reported_blocks
 from cofire.core.models.block.likelihood import LEARNED, POSTER, new_block
 from cofire.core.models.sweep_chain import Schedule, SweepChain
 from cofire.core.models.trials import TrialModel
@@ -22,7 +23,7 @@ DEFAULT = Schedule(warm_up=60, split_merges=4, refit_draws=50)
 class BlockChain(SweepChain):
     def __init__(self, data: np.ndarray, prior: Prior, paper: bool, most: int) -> None:
         model = new_block(data, slot_count(prior), POSTER if paper else LEARNED)
-        super().__init__(model, prior, model.sums.gram, PAPER if paper else DEFAULT)
+        super().__init__(model, prior, np.corrcoef(data), PAPER if paper else DEFAULT)
         self.paper, self.most = paper, most
 
     def start(self, rng: np.random.Generator) -> np.ndarray:
@@ -66,12 +67,15 @@ class BlockModel(TrialModel):
         return (PAPER if self.paper else DEFAULT).pace(neurons * (1e-6 + 6e-9 * neurons), setup)
 
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
+        data = self.contrasts(panel, share, rng).data
+        if self.paper:
+            data = _in_poster_units(data * (self.spread(panel) / self.spread(panel).max())[:, None])
         most = min(MOST_BLOCKS, self.clusters or len(self.recording.neuron))
-        return BlockChain(self.contrasts(panel, share, rng).data, self.prior(len(panel.neurons)), self.paper, most)
+        return BlockChain(data, self.prior(len(panel.neurons)), self.paper, most)
 
     @staticmethod
     def covariance(parameters: Parameters) -> np.ndarray:
-        return np.linalg.inv(mean_precision(parameters))
+        return mean_correlation(parameters)
 
     def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
         """Draws for the reported clusters, where one matrix was fitted, and the sample correlation."""
@@ -84,3 +88,14 @@ class BlockModel(TrialModel):
                 "block_lambda": blocks.within,
             }
         return extras | {"sample_correlation": self.sample_correlation()}
+
+
+def _in_poster_units(data: np.ndarray) -> np.ndarray:
+    """The poster's prior holds lambda near 1/2, which suits one unit only. Put the data in about that unit.
+
+    Half the squared distance to a neuron's nearest neighbour estimates lambda, once allowing for its being the least.
+    """
+    gram, n = data @ data.T, data.shape[1]
+    distances = np.add.outer(np.diag(gram), np.diag(gram)) - 2 * gram + np.diag(np.full(len(gram), np.inf))
+    within = np.median(distances.min(axis=1)) / (2 * chdtri(n, 0.9))
+    return data / np.sqrt(2 * max(within, 1e-3 * np.mean(data**2)))

@@ -9,6 +9,7 @@ from cofire.core.models.factor.chains import SEARCH_SWEEPS, LinkedChain, Overall
 from cofire.core.models.factor.neuron import GAIN, ODDS, POPULATION, SIGN
 from cofire.core.models.trials import PAPER_DRAWS, TrialModel
 from cofire.core.panels import Panel
+from cofire.core.posterior.scores import stein_correlation
 
 
 class FactorModel(TrialModel):
@@ -49,11 +50,14 @@ class FactorModel(TrialModel):
 
     @staticmethod
     def covariance(parameters: Parameters) -> np.ndarray:
-        """The Bayes estimate under Stein's loss: the inverse of the posterior mean precision."""
+        """The Bayes estimate of the correlation under Stein's loss, at the posterior mean standard deviations."""
         neurons = parameters.labels.shape[1]
-        total = np.zeros((neurons, neurons))
+        total, standard = np.zeros((neurons, neurons)), parameters.own.copy()
+        spread = np.sqrt(standard[..., GAIN] ** -2 + (standard[..., POPULATION:] ** 2).sum(axis=2))
+        standard[..., GAIN] *= spread
+        standard[..., POPULATION:] /= spread[..., None]
         for labels, own in zip(
-            *(np.array_split(part, len(part) // 64 + 1) for part in (parameters.labels, parameters.own)), strict=True
+            *(np.array_split(part, len(part) // 64 + 1) for part in (parameters.labels, standard)), strict=True
         ):
             odds, gain = np.where(labels > 0, own[..., ODDS], 0), own[..., GAIN]
             diagonal = gain**2 * (1 + odds.astype(float))
@@ -67,7 +71,7 @@ class FactorModel(TrialModel):
                 rows = np.concatenate([rows, say[:, None]], axis=1)
             rows = rows[rows.any(axis=2)]
             total += np.diag(diagonal.sum(axis=0)) - rows.T @ rows
-        return np.linalg.inv(total / len(parameters.labels))
+        return stein_correlation(total / len(spread)) * np.outer(spread.mean(axis=0), spread.mean(axis=0))
 
     @staticmethod
     def loadings(parameters: Parameters) -> np.ndarray:

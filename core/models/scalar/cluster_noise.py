@@ -1,22 +1,29 @@
 """Wang's Model 1 as printed: x_i = w_i gamma_k + e, with e ~ N(0, sigma_k^2) and w_i = sigma_k a_i.
 
-The factor and the variance are integrated out (`variance`). a^2 ~ Gamma(shape, rate), with either sign: shape 1/2 is
-the conjugate normal prior, and a larger one vanishes at 0.
+a^2 ~ Gamma(shape, rate), with either sign: shape 1/2 is the conjugate normal prior, and a larger one vanishes at 0.
+The factor and the variance are integrated out. For s members of n contrasts, with P = 1 + a . a, S = sum a x and
+R = RATE + (sum x . x - S . S / P) / 2, the density is
+
+    constant[s]  R^-(SHAPE + n s / 2)  P^(-n / 2)
+
+A neuron that is alone is N(0, I). Powers of 2 pi, which no partition changes, are left out.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import gammaln
 
 from cofire.core.jit import implements, inline
 from cofire.core.models.gram_sums import GramSums, clear, new_gram_sums, shift
-from cofire.core.models.scalar.variance import LOADING, OFFSET, PRECISION, SHAPE, log_constants, log_density, rest
 from cofire.core.sampler import contract
 from cofire.core.sampler.arithmetic import accept, log, padded
 from cofire.core.sampler.partition import ALONE, CLUSTERS, Partition
 from cofire.core.sampler.scales import learn_rate
 
+SHAPE, RATE = 1.0, 0.5  # 1 / sigma^2 ~ Gamma: vague, for standardised data
+LOADING, PRECISION, OFFSET = range(3)  # columns of `own`: a, a draw of 1 / sigma^2, and scratch
 MEAN_RANGE = (0.04, 4.0)  # of a^2, where it is learned
 _OVERLAP, _ENERGY, _PRECISION, _SQUARES, _POWER, _ANCHOR = range(6)  # rows of `options`
 
@@ -36,10 +43,17 @@ class ClusterNoise(NamedTuple):
 def new_cluster_noise(data: np.ndarray, slots: int, shape: float, rate: float, learning: bool) -> ClusterNoise:
     neurons, n = data.shape
     own = np.tile([math.sqrt(shape / rate), 1.0, 1.0], (neurons, 1))
-    sums, constants = new_gram_sums(data, slots), log_constants(neurons, n)
+    sums = new_gram_sums(data, slots)
+    constants = SHAPE * np.log(RATE) - gammaln(SHAPE) + gammaln(SHAPE + n * np.arange(neurons + 2) / 2)
     options = np.zeros((6, slots))
     options[[_PRECISION, _POWER]] = 1
     return ClusterNoise(own, np.array([rate]), np.ones(1), sums, float(n), shape, learning, constants, options)
+
+
+@inline
+def rest(squares: float, energy: float, precision: float) -> float:
+    """R."""
+    return RATE + 0.5 * (squares - energy / precision)
 
 
 @implements(contract.attach, ClusterNoise, hot=True)
@@ -144,9 +158,9 @@ def _log_likelihood(model: ClusterNoise, partition: Partition) -> float:
     for neuron in range(len(model.own)):
         total -= 0.5 * sums.gram[neuron, neuron] if partition.labels[neuron] == ALONE else 0.0
     for slot in partition.slots[1 : partition.tally[CLUSTERS] + 1]:
-        size = sums.size[slot]
-        total += model.constants[size]
-        total += log_density(model.n, size, sums.squares[slot], sums.energy[slot], 1 + sums.mass[slot])
+        size, precision = sums.size[slot], 1 + sums.mass[slot]
+        total += model.constants[size] - 0.5 * model.n * log(precision)
+        total -= (SHAPE + 0.5 * model.n * size) * log(rest(sums.squares[slot], sums.energy[slot], precision))
     return total
 
 

@@ -1,7 +1,11 @@
 """Wang's Model 3: every pair in a cluster has one correlation, r = w / (1 + w), where w = kappa^2 / sigma^2.
 
-The factor and the variance are integrated out exactly (`variance`), and w by quadrature. Its prior is
-w = floor + u / (1 - u) with u ~ Beta(alpha, beta); the floor keeps a cluster from sharing nothing.
+On standardised data kappa^2 + sigma^2 = 1. With s members of n contrasts, their sum S and P = 1 + s w,
+
+    log density = n s / 2 log(1 + w) - n / 2 log P - (1 + w) (sum x . x - w S . S / P) / 2
+
+and w is integrated out by quadrature. Its prior is w = floor + u / (1 - u) with u ~ Beta(alpha, beta); the floor keeps
+a cluster from sharing nothing.
 """
 
 import math
@@ -12,7 +16,7 @@ from scipy.special import betaln
 
 from cofire.core.jit import implements, inline, step
 from cofire.core.models.gram_sums import GramSums, clear, new_gram_sums, shift
-from cofire.core.models.scalar.variance import LOADING, PRECISION, RATE, SHAPE, log_constants, log_density, rest
+from cofire.core.models.scalar.cluster_noise import LOADING, PRECISION
 from cofire.core.sampler import contract
 from cofire.core.sampler.arithmetic import exp, exponentiate, log, pick
 from cofire.core.sampler.partition import ALONE, CLUSTERS, Partition
@@ -30,16 +34,17 @@ class Equal(NamedTuple):
     sums: GramSums
     n: float
     prior: tuple[float, float, float]  # alpha, beta, floor
-    constants: np.ndarray
+    log_beta: float
     scores: np.ndarray  # per slot: its log marginal likelihood
     nodes: np.ndarray  # scratch: the last quadrature
 
 
 def new_equal(data: np.ndarray, slots: int, alpha: float, beta: float, floor: float) -> Equal:
     neurons, n = data.shape
-    constants = log_constants(neurons, n) - betaln(alpha, beta)
     own, sums, nodes = np.ones((neurons, 2)), new_gram_sums(data, slots), np.zeros((3, len(NODES)))
-    return Equal(own, np.zeros(0), np.ones(1), sums, float(n), (alpha, beta, floor), constants, np.zeros(slots), nodes)
+    return Equal(
+        own, np.zeros(0), np.ones(1), sums, float(n), (alpha, beta, floor), betaln(alpha, beta), np.zeros(slots), nodes
+    )
 
 
 @step
@@ -47,9 +52,9 @@ def _integrate(model: Equal, size: int, squares: float, energy: float) -> float:
     """The log marginal likelihood of a cluster."""
     n, (alpha, beta, floor) = model.n, model.prior
     # The moment estimate of w and its variance, joined with the prior, place the nodes.
-    within = (squares - energy / size + 2 * RATE) / (n * (size - 1) + 2 * SHAPE)
-    guess = (energy / (size * n * within) - 1) / size if size > 1 else 0.0
-    variance = 2 * (1 + size * max(guess, 0.0)) ** 2 / (n * size * max(size - 1.0, 1e-4))
+    r = min(max((energy / squares - 1) / max(size - 1.0, 1e-4), -0.5), 0.999) if size > 1 else 0.0
+    guess, information = r / (1 - r), n * size * max(size - 1.0, 1e-4) * (1 + (size - 1) * max(r, 0.0) ** 2)
+    variance = 2 * (1 + size * max(guess, 0.0)) ** 2 / information
     half = 0.5 * (guess - floor - variance * (alpha + beta) / (1 + alpha / beta + max(guess, 0.0)))
     mode = alpha * variance / (math.sqrt(half * half + alpha * variance) - half)
     spread = 1 / math.sqrt(alpha * beta / (alpha + beta) + mode * mode / variance)
@@ -59,9 +64,10 @@ def _integrate(model: Equal, size: int, squares: float, energy: float) -> float:
         excess = exp(place)
         odds[j] = floor + excess
         log_weights[j] = LOG_WIDTHS[j] + alpha * place - (alpha + beta) * log(1 + excess)
-        log_weights[j] += log_density(n, size, squares, odds[j] * energy, 1 + size * odds[j])
+        precision, rest = 1 + size * odds[j], squares - odds[j] * energy / (1 + size * odds[j])
+        log_weights[j] += 0.5 * (n * (size * log(1 + odds[j]) - log(precision)) - (1 + odds[j]) * rest)
     peak, total = exponentiate(log_weights, len(odds), model.nodes[_WEIGHTS])
-    return model.constants[size] + peak + log(total * spread)
+    return peak + log(total * spread) - model.log_beta
 
 
 @inline
@@ -113,8 +119,7 @@ def _refresh(model: Equal, partition: Partition, rng: np.random.Generator) -> No
             total += weight
         odds = model.nodes[_ODDS, pick(weights, len(weights), total * rng.random())]
         loadings[slot] = math.sqrt(odds)
-        rate = rest(squares, odds * energy, 1 + size * odds)
-        precisions[slot] = rng.standard_gamma(SHAPE + 0.5 * model.n * size) / rate
+        precisions[slot] = 1 + odds
     for neuron in range(len(model.own)):
         model.own[neuron, LOADING] = loadings[partition.labels[neuron]]
         model.own[neuron, PRECISION] = precisions[partition.labels[neuron]]

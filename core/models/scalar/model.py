@@ -6,15 +6,16 @@ from cofire.core.models.base import Chain, Pace
 from cofire.core.models.factor import neuron as factor
 from cofire.core.models.factor.model import FactorModel
 from cofire.core.models.pilot import Remainder, pilot_seconds, without_population
-from cofire.core.models.scalar.cluster_noise import new_cluster_noise
+from cofire.core.models.scalar.cluster_noise import LOADING, PRECISION, new_cluster_noise
 from cofire.core.models.scalar.equal import new_equal
-from cofire.core.models.scalar.variance import LOADING, PRECISION
-from cofire.core.models.sweep_chain import Schedule, SweepChain, excess_correlation
+from cofire.core.models.sweep_chain import Schedule, SweepChain
 from cofire.core.models.trials import PAPER_DRAWS
 from cofire.core.panels import Panel
+from cofire.core.recording import Recording
 from cofire.core.sampler.contract import Likelihood
 from cofire.core.sampler.partition import slot_count
 from cofire.core.sampler.prior import Prior
+from cofire.core.settings import Settings
 
 PAPER = Schedule(warm_up=500, split_merges=0, fixed_draws=PAPER_DRAWS, adapt_every=3)
 DEFAULT = Schedule(warm_up=60, split_merges=4, refit_draws=50)
@@ -43,7 +44,7 @@ class ScalarChain(SweepChain):
         return out, shared
 
     def misfit(self) -> float:
-        return excess_correlation(self.left.data, self.partition.labels)
+        return self.left.misfit(self.partition.labels)
 
 
 class ScalarModel(FactorModel):
@@ -79,6 +80,20 @@ class ClusterNoiseModel(ScalarModel):
 
 class EqualModel(ScalarModel):
     NEURON_SECONDS = 1.2e-6
+
+    def __init__(self, recording: Recording, settings: Settings) -> None:
+        super().__init__(recording, settings)
+        if self.paper and self.clusters:
+            self.pair_prior = 1 / self.clusters
+
+    def prior(self, neurons: int) -> Prior:
+        """Wang prints no mixing weights. Equal ones come nearer her error rate than Dirichlet(1): docs/papers.md."""
+        prior = super().prior(neurons)
+        if not (self.paper and self.clusters):
+            return prior
+        by_count = np.full_like(prior.by_count, -np.inf)
+        by_count[neurons, 1:-1] = np.log(self.clusters - np.arange(self.clusters)).cumsum()
+        return prior._replace(by_count=by_count, by_size=np.zeros_like(prior.by_size))
 
     @property
     def signed(self) -> bool:

@@ -5,7 +5,16 @@ import math
 import numpy as np
 
 from cofire.core.jit import implements, step
-from cofire.core.models.vector.sums import Vector, gather, noise_precision, products, residual, shift, summarise
+from cofire.core.models.vector.sums import (
+    Vector,
+    gather,
+    noise_precision,
+    noise_scale,
+    products,
+    residual,
+    shift,
+    summarise,
+)
 from cofire.core.sampler import contract
 from cofire.core.sampler.arithmetic import log
 from cofire.core.sampler.matrices import cholesky, invert
@@ -64,9 +73,10 @@ def _density(model: Vector, neuron: int, slot: int, w: np.ndarray) -> float:
     log_det = noise_precision(model, neuron, w, slot, matrix)
     if np.isnan(log_det):
         return _FORBIDDEN
-    prior = (model.prior.freedom + bins + 1) * log_det
+    scale = noise_scale(model.prior, slot)
+    prior = (model.prior.freedom + bins + 1) * log_det - model.prior.freedom * bins * log(scale)
     for b in range(bins):
-        prior += model.prior.scale * matrix[b, b]
+        prior += scale * matrix[b, b]
     if slot != ALONE:
         for b in range(bins):
             for c in range(bins):
@@ -162,7 +172,7 @@ def _draw_noise(model: Vector, neuron: int, slot: int, rng: np.random.Generator)
         for c in range(bins):
             root[b, c] = residual(model.scatter[neuron], model.cross[-1], model.matrices[3], w, b, c)
             bartlett[b, c] = rng.standard_normal() if c < b else 0.0
-        root[b, b] += model.prior.scale
+        root[b, b] += noise_scale(model.prior, slot)
         bartlett[b, b] = math.sqrt(2 * rng.standard_gamma(0.5 * (model.prior.freedom + n - b)))
     invert(root, bins)
     cholesky(root, bins)

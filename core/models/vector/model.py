@@ -11,7 +11,7 @@ from cofire.core.errors import InputError
 from cofire.core.models.base import Chain, Pace, Parameters
 from cofire.core.models.pilot import Remainder, pilot_seconds, without_population
 from cofire.core.models.splines import b_splines, choose_knots
-from cofire.core.models.sweep_chain import Schedule, SweepChain, excess_correlation
+from cofire.core.models.sweep_chain import Schedule, SweepChain
 from cofire.core.models.trials import PAPER_DRAWS, TrialModel
 from cofire.core.models.vector import likelihood  # noqa: F401  (it registers the moves)
 from cofire.core.models.vector.sums import VectorPrior, new_vector
@@ -22,7 +22,7 @@ from cofire.core.sampler.partition import slot_count
 from cofire.core.sampler.prior import Prior
 from cofire.core.settings import Settings
 
-PAPER = Schedule(warm_up=500, split_merges=0, fixed_draws=PAPER_DRAWS)
+PAPER = Schedule(warm_up=500, split_merges=1, fixed_draws=PAPER_DRAWS)
 DEFAULT = Schedule(warm_up=30, split_merges=4, refit_draws=20)
 SPLINE_DEGREE = 3
 
@@ -32,7 +32,7 @@ class VectorChain(SweepChain):
         """`data` is neuron x dimension x contrast."""
         bins = data.shape[1]
         vague = VectorPrior(freedom=bins + 2.0, scale=0.5, precision=2.0, learning=False)
-        centred = VectorPrior(freedom=bins + 8.0, scale=0.9 * (bins + 8), precision=6.0, learning=True)
+        centred = VectorPrior(bins + 8.0, scale=0.9 * (bins + 8), precision=6.0, learning=True, lone_scale=bins + 8.0)
         model = new_vector(data, slot_count(prior), vague if paper else centred)
         self.unit = model.data / np.maximum(np.linalg.norm(model.data, axis=2, keepdims=True), 1e-6)
         similarity = sum((rows @ rows.T) ** 2 for rows in self.unit.swapaxes(0, 1))
@@ -55,7 +55,7 @@ class VectorChain(SweepChain):
         return np.concatenate([loading * (labels > 0)[..., None], population], axis=2), shared
 
     def misfit(self) -> float:
-        return excess_correlation(self.left.data, self.partition.labels)
+        return self.left.misfit(self.partition.labels)
 
 
 class VectorModel(TrialModel):

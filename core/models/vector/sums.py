@@ -21,6 +21,12 @@ class VectorPrior(NamedTuple):
     scale: float
     precision: float  # w ~ N(0, I / precision)
     learning: bool  # the precision
+    lone_scale: float = 1.0  # for a neuron alone, whose noise is all of its variance
+
+
+@inline
+def noise_scale(prior: VectorPrior, slot: int) -> float:
+    return prior.lone_scale if slot == ALONE else prior.scale
 
 
 class Vector(NamedTuple):

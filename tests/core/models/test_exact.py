@@ -95,17 +95,17 @@ def test_cluster_noise(shape, learning, split_merges):
     assert distance(sample(model, prior, split_merges, 250_000), cluster_noise_posterior(shape, learning)) < TOLERANCE
 
 
-def equal_evidence(x, alpha, beta, floor, points=300):
-    """A plain grid over the logit of the correlation and the log variance."""
-    excess, variance = np.exp(np.linspace(-9, 7, points))[:, None], np.exp(np.linspace(-4, 3, points))
-    covariance = variance[..., None, None] * (np.eye(len(x)) + (floor + excess)[..., None, None])
-    prior = stats.betaprime(alpha, beta).logpdf(excess) + stats.invgamma(1, scale=0.5).logpdf(variance)
-    return logsumexp(log_normal(x, covariance) + prior + np.log(excess * variance * 16 * 7 / (points - 1) ** 2))
+def equal_evidence(x, alpha, beta, floor):
+    """A plain, fine grid over the log odds of the correlation."""
+    log_excess, width = np.linspace(-12, 9, 2000, retstep=True)
+    odds = (floor + np.exp(log_excess))[:, None, None]
+    prior = stats.betaprime(alpha, beta).logpdf(np.exp(log_excess)) + log_excess
+    return logsumexp(log_normal(x, (np.eye(len(x)) + odds) / (1 + odds)) + prior) + np.log(width)
 
 
 @pytest.mark.parametrize(("odds_prior", "alone"), [((1.0, 1.0, 0.0), False), ((1.5, 5.0, 0.03), True)])
 def test_equal(odds_prior, alone):
-    exact = posterior(separable(lambda cluster, _: equal_evidence(DATA[list(cluster)], *odds_prior, 60)), alone)
+    exact = posterior(separable(lambda cluster, _: equal_evidence(DATA[list(cluster)], *odds_prior)), alone)
     prior = mixture_prior(5, alone=alone)
     assert distance(sample(new_equal(DATA, slot_count(prior), *odds_prior), prior, 1), exact) < TOLERANCE
 
@@ -114,6 +114,7 @@ def test_equal(odds_prior, alone):
 def test_equal_quadrature_holds_for_narrow_and_wide_posteriors(columns, correlation):
     rng, prior = np.random.default_rng(1), mixture_prior(4, 1, alone=False)
     x = np.sqrt(correlation) * rng.standard_normal(columns) + np.sqrt(1 - correlation) * rng.normal(size=(4, columns))
+    x /= np.sqrt((x**2).mean(axis=1, keepdims=True))
     model = new_equal(x, slot_count(prior), 1.5, 5.0, 0.03)
     sample(model, prior, 0, sweeps=1)
     found = model.scores.sum() - x.size / 2 * np.log(2 * np.pi)
@@ -181,7 +182,9 @@ def test_vector(learning):
         columns = (loaded * loadings[:, cluster, :, None] * np.eye(2)).reshape(count, -1, 2)
         covariance = columns @ columns.swapaxes(1, 2)
         for place, neuron in enumerate(cluster):
-            covariance[:, 2 * place : 2 * place + 2, 2 * place : 2 * place + 2] += noise[:, neuron]
+            covariance[:, 2 * place : 2 * place + 2, 2 * place : 2 * place + 2] += noise[:, neuron] * (
+                1 if loaded else 11 / 7
+            )
         return log_normal(data[list(cluster)].reshape(-1, 5), covariance) - np.log(count)
 
     def evidence(cluster, precision):
@@ -192,7 +195,7 @@ def test_vector(learning):
     hyper = log_uniform(PRECISION_RANGE, 3) if learning else ((2.0,), (1.0,))
     exact = posterior(separable(evidence, lambda i, _: logsumexp(densities((i,), False))), learning, 4, hyper)
     prior = mixture_prior(4, alone=learning)
-    model = new_vector(data, slot_count(prior), VectorPrior(14.0, 7.0, 2.0, learning))
+    model = new_vector(data, slot_count(prior), VectorPrior(14.0, 7.0, 2.0, learning, lone_scale=11.0))
     assert distance(sample(model, prior, int(learning), 60_000), exact) < TOLERANCE
 
 
