@@ -42,12 +42,13 @@ def meaning(settings: Settings) -> str:
 def headline(study: Study) -> str:
     cluster = study.result.cluster
     inside, alone, excluded = (int(np.sum(which)) for which in (cluster > 0, cluster == 0, cluster < 0))
-    left_out = f" {counted(excluded, 'neuron')} could not be analysed." * (excluded > 0)
+    noun = "profile" if study.recording.is_profiles else "neuron"
+    left_out = f" {counted(excluded, noun)} could not be analysed." * (excluded > 0)
     if not inside:
-        return f"No cluster was found among {counted(alone, 'neuron')}.{left_out}"
+        return f"No cluster was found among {counted(alone, noun)}.{left_out}"
     hold = "holds" if len(study.clusters) == 1 else "hold"
     rest = f"; {alone:,} {'is' if alone == 1 else 'are'} alone" * (alone > 0)
-    return f"{counted(len(study.clusters), 'cluster')} {hold} {inside:,} neurons{rest}.{left_out}"
+    return f"{counted(len(study.clusters), 'cluster')} {hold} {inside:,} {noun}s{rest}.{left_out}"
 
 
 def population(study: Study) -> str:

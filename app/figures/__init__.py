@@ -45,7 +45,7 @@ FIGURES = {
     "flow": Entry(clusters.flow, ("condition",), lambda study: study.result.grid[1] > 1),
     "joint": Entry(atlas.joint, ("neuron", "together", "apart", *CELL)),
     "scatter": Entry(pairs.scatter, ("neuron", "together", *CELL), _has_trials),
-    "rates": Entry(pairs.rates, ("neuron",), _has_trials),
+    "rates": Entry(pairs.rates, ("neuron",)),
     "pair-probabilities": Entry(pairs.probabilities, ("together", "apart")),
     "trace": Entry(traces.trace, ("quantity", *CELL)),
     "distribution": Entry(traces.distribution, ("quantity", *CELL)),

@@ -56,6 +56,7 @@ def atlas(study: Study, view: View) -> Chart:
             (field, np.repeat(axis.picks[1], pitch).tolist()),
         )
 
+    blanks = " A neuron is left blank where it fires too little." * bool(np.isnan(tiles).any())
     x, y = map(tiled, _grid_axes(study))
     return Chart(
         "Co-clustering in each cell",
@@ -63,7 +64,7 @@ def atlas(study: Study, view: View) -> Chart:
         y._replace(span=y.span and y.span[::-1]),
         series,
         Heat(sheet.reshape(rows * pitch, -1), CHANGE if view.show == "change" else PROBABILITY),
-        f"Each tile is neuron × neuron, in one order. {shown_caption(study, neurons)}".strip(),
+        f"Each tile is neuron × neuron, in one order.{blanks} {shown_caption(study, neurons)}".strip(),
         aspect=(columns * pitch + gap) / (rows * pitch + gap),
         opens="atlas",
         key=key,

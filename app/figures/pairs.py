@@ -74,7 +74,7 @@ def rates(study: Study, view: View) -> Chart:
             Series("line", places, curve, f"Neuron {study.ids[neuron]}, mean {mean(curve):.3g}", shade)
             for neuron, curve, shade in zip(neurons, curves, (MARK, PALETTE[0]), strict=False)
         ]
-    return Chart("Firing rates", x, rate_axis(study), series)
+    return Chart("Firing rates" if study.recording.is_counts else "Mean values", x, rate_axis(study), series)
 
 
 def probabilities(study: Study, view: View) -> Chart:

@@ -31,7 +31,9 @@ def described(run: RunInfo) -> str:
     changed = settings.model_dump(exclude_defaults=True, exclude={"model", "by"})
     others = [f"{name} {', '.join(value) if isinstance(value, tuple) else value}" for name, value in changed.items()]
     kind = f"{MODELS[settings.model].title}, {settings.scope}"
-    return " · ".join([kind] * (kind != run.name) + others) or "Default settings"
+    return " · ".join([kind] * (kind != run.name) + others) or (
+        "Otherwise the defaults" if settings.by else "Default settings"
+    )
 
 
 def run_table(runs: Sequence[RunInfo], with_recording: bool = False) -> html.Div:

@@ -10,6 +10,7 @@ from cofire.app.pages.widgets import Choose
 from cofire.app.wording import departure, headline, meaning
 
 MOST_TOLD = 4
+STRIP = 2.5  # a grid that is so many times wider than high needs the whole width
 
 
 def sections(scene: Scene) -> list[Any]:
@@ -21,13 +22,10 @@ def sections(scene: Scene) -> list[Any]:
         stack(html.H2(headline(study)), muted("Click a tile to open its cell."), kind="tight"), row(modes, kind="push")
     )
     flow = scene.figure("flow", 280)
-    beside = stack(
-        _switches(scene),
-        flow is not None and card(flow),
-        card(muted(meaning(study.result.settings))),
-        style={"--span": 4},
-    )
-    return [card(top, scene.figure("atlas", 1000), span=8), beside]
+    beside = _switches(scene), flow is not None and card(flow), card(muted(meaning(study.result.settings)))
+    if max(study.result.grid) > STRIP * min(study.result.grid):
+        return [card(top, scene.figure("atlas", 1000)), tiles(*beside)]
+    return [card(top, scene.figure("atlas", 1000), span=8), stack(*beside, style={"--span": 4})]
 
 
 def side_by_side(scene: Scene, **changes: Any) -> html.Div:

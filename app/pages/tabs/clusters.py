@@ -29,11 +29,11 @@ def sections(scene: Scene) -> list[Any]:
     study = scene.study
     summary = card(
         row(html.H2(headline(study)), muted(population(study))),
-        *(notice(note, "warn") for note in study.result.notes),
+        *(notice(note) for note in study.result.notes),
     )
     heatmap = card(
         scene.figure("coclustering", 600),
-        muted(f"Click a pair to see its trials. {meaning(study.result.settings)}"),
+        muted(f"Click a pair to follow it. {meaning(study.result.settings)}"),
         span=5,
     )
     compare = None if study.recording.is_profiles else card(side_by_side(scene))
