@@ -99,10 +99,7 @@ def decoding(study: Study, view: View, most: int) -> Ranking:
     found = study.decoding(view.size)
     members = [np.flatnonzero(found.group == number).tolist() for number in range(1, found.group.max() + 1)]
     members += np.argwhere(found.group == 0).tolist()
-    rows = [
-        [len(who), ", ".join(str(k or "alone") for k in np.unique(study.result.cluster[who]).tolist())]
-        for who in members[:most]
-    ]
+    rows = [[len(who), _sources(study, who)] for who in members[:most]]
     about = (
         f"Every analysed neuron in one group of at most {view.size}, for a decoder to model jointly. The groups keep "
         f"{found.kept:.0%} of the shared variability (summed squared fitted correlations)."
@@ -133,6 +130,11 @@ def _against_prior(prior: float) -> str:
     )
 
 
+def _sources(study: Study, neurons: list[int]) -> str:
+    clusters = np.unique(study.result.cluster[neurons]).tolist()
+    return ", ".join(["alone"] * (0 in clusters) + [f"#{cluster}" for cluster in clusters if cluster])
+
+
 def _unit(study: Study) -> str:
     return rate_unit(study.recording)
 
@@ -142,7 +144,9 @@ def _short(value: Any, digits: int) -> float | None:
 
 
 def _rate(study: Study, neurons: Sequence[int]) -> float:
-    return float(f"{mean(study.rates[list(neurons)]):.3g}")
+    """Continuous values may be in any unit, so they keep three digits wherever those are."""
+    rate = float(mean(study.rates[list(neurons)]))
+    return round(rate, 2) if study.recording.is_counts else float(f"{rate:.3g}")
 
 
 def _rates(values: np.ndarray) -> str:

@@ -71,5 +71,6 @@ def departure(study: Study, switch: Switch) -> str:
 
 
 def named(study: Study, neurons: Sequence[int] | np.ndarray, most: int = MOST_NAMED) -> str:
+    most += len(neurons) == most + 1
     more = f" and {len(neurons) - most} more" if len(neurons) > most else ""
     return ", ".join(study.ids[neuron] for neuron in neurons[:most]) + more

@@ -91,7 +91,7 @@ window.cofire = window.cofire || {};
     const query = useQuery();
     const numeric = columns.map((_, column) => column > 0 && rows.some((row) => /^-?\d/.test(row[column])));
     const decimals = columns.map((_, column) => Math.max(0, ...rows.map((row) => `${row[column]}`.split(".")[1]?.length ?? 0)));
-    const shown = (value, column) => (typeof value === "number" ? value.toFixed(Math.min(decimals[column], 4)) : value);
+    const shown = (value, column) => (typeof value === "number" && decimals[column] < 5 && !`${value}`.includes("e") ? value.toFixed(decimals[column]) : value);
     const side = (column) => (numeric[column] ? "number" : null);
     const body = rows.map((row, place) => {
       const changes = choices?.[place];

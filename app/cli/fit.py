@@ -58,8 +58,10 @@ def run(args: Namespace) -> None:
     if args.report:
         from cofire.app.exports.bundle import write_bundle
         from cofire.app.figures.study import Study
+        from cofire.core.findings.evidence import evidence_cards
 
-        write_bundle(Study(result, recording), args.out, args.file.name, threads=args.threads)
+        cards = evidence_cards(recording, result, threads=args.threads)
+        write_bundle(Study(result, recording), cards, args.out, args.file.name)
     if not args.quiet:
         _tell(result, args.out)
 

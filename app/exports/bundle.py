@@ -6,7 +6,7 @@ import json
 import shutil
 import tempfile
 from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from cofire.app.figures.study import Study
 from cofire.app.rankings import RANKINGS, offered
 from cofire.app.view import View
 from cofire.app.wording import CARD_WORDS, CHECK_WORDS, headline, meaning, named, population
-from cofire.core.findings.evidence import evidence_cards, has_evidence
+from cofire.core.findings.evidence import Card
 from cofire.core.findings.pairs import call_pairs
 from cofire.core.outputs import to_csv, write_outputs
 from cofire.core.readers import native
@@ -44,16 +44,14 @@ Progress = Callable[[float, str], None]
 
 def write_bundle(
     study: Study,
+    cards: Sequence[Card],
     folder: Path,
     title: str,
     notes: str = "",
     progress: Progress = lambda share, doing: None,
-    threads: int | None = None,
 ) -> None:
     """Write report.html and bundle.zip. The lists use the default cut-offs."""
-    result, view, cards = study.result, View(), []
-    if has_evidence(result.settings):
-        cards = evidence_cards(study.recording, result, lambda share, doing: progress(0.4 * share, doing), threads)
+    result, view = study.result, View()
     data = io.BytesIO()
     native.write(study.recording, data)
     provenance = {
@@ -115,7 +113,7 @@ def _draw(study: Study, contents: dict[str, bytes], progress: Progress) -> dict[
     wanted = [(part, name, view) for part, name, view in _wanted(study) if FIGURES[name].applies(study)]
     drawn: dict[str, list[dict[str, str]]] = {}
     for step, (part, name, view) in enumerate(wanted):
-        progress(0.4 + 0.55 * step / len(wanted), f"Drawing figure {step + 1} of {len(wanted)}")
+        progress(0.95 * step / len(wanted), f"Drawing figure {step + 1} of {len(wanted)}")
         try:
             chart = FIGURES[name].draw(study, view)
         except Empty:

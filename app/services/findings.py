@@ -3,7 +3,7 @@
 from typing import Any
 
 from cofire.app.figures.study import Study
-from cofire.core.findings.evidence import evidence_cards
+from cofire.core.findings.evidence import evidence_cards, stored_cards
 from cofire.core.findings.power import Power, analyse_power
 from cofire.core.readers.names import counted
 from cofire.worker.context import Context
@@ -11,9 +11,7 @@ from cofire.worker.context import Context
 
 def evidence(job: Context) -> dict[str, Any]:
     cards = evidence_cards(job.recording(), job.result(), job.progress, threads=1)
-    return {
-        "cards": [{"cluster": card.cluster, "checks": [check._asdict() for check in card.checks]} for card in cards]
-    }
+    return {"cards": [card.plain() for card in cards]}
 
 
 def power(job: Context) -> dict[str, Any]:
@@ -26,7 +24,8 @@ def bundle(job: Context) -> dict[str, Any]:
 
     study = Study(job.result(), job.recording())
     study.annotate(job.run.clusters)
-    write_bundle(study, job.folder, f"{job.run.recording.name}: {job.run.name}", job.run.notes, job.progress, threads=1)
+    cards = stored_cards(job.arguments["cards"]) if "cards" in job.arguments else stored_cards(evidence(job)["cards"])
+    write_bundle(study, cards, job.folder, f"{job.run.recording.name}: {job.run.name}", job.run.notes, job.progress)
     return {}
 
 

@@ -1,7 +1,7 @@
 """Would a reviewer believe this cluster? Refits on parts of the data, and tests for the usual artefacts."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,14 @@ class Card(NamedTuple):
         found = {check.outcome for check in self.checks}
         return "fail" if "fail" in found else "doubt" if "doubt" in found else "pass"
 
+    def plain(self) -> dict[str, Any]:
+        return {"cluster": self.cluster, "checks": [check._asdict() for check in self.checks]}
+
+
+def stored_cards(stored: list[dict[str, Any]]) -> list[Card]:
+    """The inverse of `Card.plain`."""
+    return [Card(one["cluster"], [Check(**check) for check in one["checks"]]) for one in stored]
+
 
 def has_evidence(settings: Settings) -> bool:
     """The checks are about trial-to-trial variability, which a model of mean profiles does not look at."""
@@ -50,7 +58,7 @@ def evidence_cards(
 ) -> list[Card]:
     """One card per cluster. The same run gives the same cards."""
     clusters = [np.flatnonzero(result.cluster == number) for number in range(1, result.cluster.max() + 1)]
-    if not clusters:
+    if not clusters or not has_evidence(result.settings):
         return []
     rng = np.random.default_rng([result.settings.seed, 6])
 

@@ -8,7 +8,7 @@ from cofire.core.result import Result
 
 LEAST_CELLS = 0.25  # share of the cells; Wang's weakest group held in 12 of 48
 LOOSEST = 0.4
-CORE_GAIN = 0.2  # share of the cells that a part of a group must gain to be listed as well
+CORE_GAIN = 0.2  # share of the cells that a group must gain on a larger one that holds most of it, to be listed too
 
 
 class Group(NamedTuple):
@@ -44,7 +44,7 @@ def stable_groups(result: Result, closeness: np.ndarray, pair: float) -> list[Gr
             found += grown
     kept: list[Group] = []
     for group in sorted(found, key=lambda group: -len(group.neurons)):
-        within = (other for other in kept if set(group.neurons) <= set(other.neurons))
+        within = (other for other in kept if 2 * len({*group.neurons} & {*other.neurons}) > len(group.neurons))
         if all(group.cells - other.cells >= CORE_GAIN * cells for other in within):
             kept.append(group)
     return sorted(kept, key=lambda group: (-group.cells, -len(group.neurons), group.neurons))

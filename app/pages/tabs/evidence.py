@@ -11,7 +11,7 @@ from cofire.app.pages.scene import Scene, unfinished
 from cofire.app.pages.widgets import Checks, Choose
 from cofire.app.services.infos import JobInfo
 from cofire.app.wording import CARD_WORDS, CHECK_WORDS, named
-from cofire.core.findings.evidence import Card, Check
+from cofire.core.findings.evidence import Card, stored_cards
 
 TITLE = "Would a reviewer believe these clusters?"
 ABOUT = (
@@ -35,8 +35,7 @@ def sections(scene: Scene) -> list[Any]:
 
 
 def cards_of(job: JobInfo | None) -> list[Card]:
-    found = job.output["cards"] if job and job.output else []
-    return [Card(one["cluster"], [Check(**check) for check in one["checks"]]) for one in found]
+    return stored_cards(job.output["cards"]) if job and job.output else []
 
 
 def _card(scene: Scene, found: Card) -> html.Section:

@@ -57,8 +57,12 @@ def sections(scene: Scene) -> list[Any]:
 
 def _bundle(scene: Scene) -> html.Section:
     run = scene.run
-    annotations = crc32(run.model_dump_json(include={"name", "recording_name", "notes", "clusters"}).encode())
-    job = scene.job("bundle", annotations=annotations)
+    arguments: dict[str, Any] = {}
+    job = scene.job("evidence")
+    if job.output:  # the cards take longer than all the rest, so they are made once and handed on
+        named = run.model_dump_json(include={"name", "recording_name", "notes", "clusters"})
+        arguments = job.output | {"annotations": crc32(named.encode())}
+        job = scene.job("bundle", **arguments)
     about = stack(
         html.H2("Everything in one bundle"),
         muted(
@@ -67,7 +71,7 @@ def _bundle(scene: Scene) -> html.Section:
         kind="tight",
     )
     if job.state != "done":
-        return card(about, unfinished(job, annotations=annotations))
+        return card(about, unfinished(job, **arguments))
     files = f"/api/v1/jobs/{job.id}/files"
     saves = (
         download("Report only (HTML)", f"{files}/report.html"),

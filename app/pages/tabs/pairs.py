@@ -68,14 +68,18 @@ def _list(scene: Scene, name: str, ranking: Ranking) -> html.Section:
 
 
 def _selected(scene: Scene, ranking: Ranking) -> html.Section:
-    """With nothing selected, the first row of the list stands in."""
-    study = scene.study
-    neurons = study.selected(scene.view) or next(iter(ranking.neurons), [])
+    """With no neuron selected, the selected cluster or else the first row of the list stands in."""
+    study, cluster = scene.study, scene.view.cluster
+    what, neurons = "Selected", study.selected(scene.view)
+    if not neurons and cluster and cluster in study.clusters:
+        what, neurons = study.name(cluster), study.members(cluster).tolist()
+    elif not neurons:
+        what, neurons = "First in the list", next(iter(ranking.neurons), [])
     if not neurons:
         return card(muted("Select two or more neurons in the bar above to see when they all share a cluster."), span=6)
     ids = tuple(study.ids[neuron] for neuron in neurons)
     return card(
-        muted(f"{'Selected' if study.selected(scene.view) else 'First in the list'}: {named(study, neurons)}"),
+        muted(f"{what}: {named(study, neurons)}"),
         tiles(
             scene.figure("joint", 250 if study.cells > 1 else 70, neuron=ids),
             len(ids) == 2 and scene.figure("scatter", 250, neuron=ids),

@@ -21,6 +21,7 @@ from cofire.app.exports.tables import all_tables, to_xlsx
 from cofire.app.figures.study import Study
 from cofire.app.view import View
 from cofire.core import fit
+from cofire.core.findings.evidence import evidence_cards
 from cofire.core.readers import native
 
 IDS = ["=1+1", "007", "1e5", "SEPT2", "http://example.org", "né", "-3", "{=A1}", "a b", "2-3", "@x", "12"]
@@ -33,12 +34,12 @@ def study(small_recording):
 
 
 def test_the_workbook_keeps_text_as_text(study):
+    study = Study(study.result, study.recording)
     study.annotate({1: {"name": "=HYPERLINK(1)", "note": ""}})
-    book = CalamineWorkbook.from_filelike(io.BytesIO(to_xlsx(all_tables(study, View()))), load_merged_cells=False)
-    study.annotate({})
-    rows = book.get_sheet_by_name("membership").to_python()[1:]
+    book = CalamineWorkbook.from_filelike(io.BytesIO(to_xlsx(all_tables(study, View()))))
+    rows = book.get_sheet_by_name("membership", load_merged_cells=False).to_python()[1:]
     assert [row[:2] for row in rows] == [list(pair) for pair in zip(IDS, study.result.cluster.tolist(), strict=True)]
-    assert book.get_sheet_by_name("clusters").to_python()[1][1] == "=HYPERLINK(1)"
+    assert book.get_sheet_by_name("clusters", load_merged_cells=False).to_python()[1][1] == "=HYPERLINK(1)"
 
 
 def test_mat(study):
@@ -60,7 +61,7 @@ def test_the_command_line_writes_the_same_report(study, tmp_path):
     native.write(study.recording, tmp_path / "reach.npz")
     options = ["--out", "out", "--by", "overall", "--draws", "100", "--report", "--quiet"]
     subprocess.run([*COFIRE, "fit", "reach.npz", *options], cwd=tmp_path, check=True)
-    write_bundle(study, tmp_path, "reach.npz")
+    write_bundle(study, evidence_cards(study.recording, study.result), tmp_path, "reach.npz")
     assert (tmp_path / "out" / "report.html").read_text("utf-8") == (tmp_path / "report.html").read_text("utf-8")
     with zipfile.ZipFile(tmp_path / "out" / "bundle.zip") as bundle:
         provenance = json.loads(bundle.read("provenance.json"))

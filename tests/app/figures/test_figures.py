@@ -83,9 +83,10 @@ def test_every_figure_and_list_suits_every_shape_of_run(shape):
 
 
 def test_a_figure_reads_no_field_that_it_does_not_declare(study):
-    view = View.parse(VIEWS[1] + "&together=0.6&apart=0.1&among=all")
+    view = View.parse(VIEWS[1] + "&together=0.6&apart=0.1&among=all&size=3")
     for name, entry in FIGURES.items():
-        view = view.model_copy(update={"quantity": 1})
+        if not entry.applies(study):
+            continue
         assert to_screen(entry.draw(study, view)) == to_screen(
             entry.draw(study, View.parse(view.query(*entry.fields)))
         ), name
