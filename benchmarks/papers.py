@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -83,7 +84,7 @@ def block_average(correlation: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return means[np.ix_(labels, labels)] * others + np.eye(len(labels))
 
 
-def poster(count: int = 40) -> None:
+def poster(count: int = 30) -> None:
     row("n", "k", "Sample", "Ledoit-Wolf", "Blocks known", "block, paper", "block, default")
     for samples in (20, 50):
         for blocks in (4, 8):
@@ -93,7 +94,7 @@ def poster(count: int = 40) -> None:
                 sample = rng.multivariate_normal(np.zeros(100), covariance, n)
                 plain = np.corrcoef(sample.T)
                 estimates = [plain, as_correlation(ledoit_wolf(stats.zscore(sample))[0]), block_average(plain, labels)]
-                for preset, draws in (("paper", 1000), ("default", 200)):
+                for preset, draws in (("paper", 1500), ("default", 200)):
                     estimates.append(
                         fit_sample(sample, model="block", preset=preset, chains=2, draws=draws).correlation
                     )
@@ -118,6 +119,7 @@ def timed(recording: Recording, **options: Any) -> tuple[Result, str]:
 def slides() -> None:
     """The corneal data are not public: this table has their size, times and cluster sizes."""
     recording, truth = simulate_profiles(CORNEA_SIZES, 0, CORNEA_DAYS, seed=646)
+    recording = replace(recording, counts=stats.zscore(recording.counts, axis=2))  # log ratios have no level either
     shapes: dict[str, Any] = {"time_scale": "rank", "knots": 2}
     row("Settings", "Clusters", "Adjusted Rand", "Verdict", "Time")
     for options in (

@@ -23,7 +23,8 @@ def b_splines(times: np.ndarray, knots: int, degree: int = 3) -> np.ndarray:
 def choose_knots(curves: np.ndarray, basis: Callable[[int], np.ndarray], most: int, criterion: str) -> int:
     """The number of knots, up to `most`, of least BIC or greatest cross-validated likelihood (Rice and Wu 2001).
 
-    The curves (one a row, NaN where missing) are taken as random splines, of any covariance, plus white noise.
+    The curves (one a row, of about unit size, NaN where missing) are taken as random splines, of any covariance,
+    plus white noise.
     """
     folds = [curves[fold::FOLDS] for fold in range(min(FOLDS, len(curves)))]
     whole, scores = second_moments(curves), []
@@ -49,7 +50,7 @@ def _deviance(span: np.ndarray, training: np.ndarray, test: np.ndarray) -> float
     """Per test curve, under the model fitted to the training curves."""
     variances, axes = np.linalg.eigh(span.T @ training @ span)
     axes, spare = span @ axes, len(span) - span.shape[1]
-    noise = max((np.trace(training) - variances.sum()) / max(spare, 1), 1e-9 * np.trace(training))
+    noise = max((np.trace(training) - variances.sum()) / max(spare, 1), 1e-9)
     variances, along = np.maximum(variances, noise), ((test @ axes) * axes).sum(axis=0)
     inside = np.sum(np.log(variances) + along / variances)
     return float(inside + spare * np.log(noise) + (np.trace(test) - along.sum()) / noise)

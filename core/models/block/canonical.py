@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cofire.core.models.base import Parameters
-from cofire.core.models.block.likelihood import RATE, WITHIN, Block
+from cofire.core.models.block.likelihood import EXCESS, MASS, RATE, WITHIN, Block
 
 
 class Blocks(NamedTuple):
@@ -36,8 +36,8 @@ def draw_canonical(
     rate = shared[RATE] + (members @ np.diag(gram) - np.diag(scatter)) / 2
     within = rate / rng.standard_gamma(prior.shape + model.n * (sizes - 1) / 2)
     bartlett = np.tril(rng.standard_normal((blocks, blocks)), -1)
-    bartlett += np.diag(np.sqrt(rng.chisquare(blocks + prior.excess + model.n - np.arange(blocks))))
-    scale = scatter + np.diag(prior.mass * (1 + (sizes - 1) * shared[WITHIN]))
+    bartlett += np.diag(np.sqrt(rng.chisquare(blocks + shared[EXCESS] + model.n - np.arange(blocks))))
+    scale = scatter + np.diag(shared[MASS] * (1 + (sizes - 1) * shared[WITHIN]))
     root = np.linalg.solve(bartlett, np.linalg.cholesky(scale).T)
     return np.where(labels > 0, within @ members, 1), (root.T @ root)[np.tril_indices(blocks)]
 

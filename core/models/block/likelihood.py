@@ -10,6 +10,7 @@ A move changes one row and column of M, so its inverse is kept by updates of ran
 of those alone, hold a row of the identity.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,28 +19,29 @@ from scipy.special import gammaln
 from cofire.core.jit import implements, inline, step
 from cofire.core.models.gram_sums import GramSums, clear, new_gram_sums, shift
 from cofire.core.sampler import contract
-from cofire.core.sampler.arithmetic import accept, exp, log
+from cofire.core.sampler.arithmetic import LOG_2, accept, exp, log
 from cofire.core.sampler.matrices import invert
 from cofire.core.sampler.partition import ALONE, Partition
 
-WITHIN, RATE = range(2)  # places in `shared`: A0_kk = mass (1 + (n_k - 1) within), and the rate of 1 / lambda
-WITHIN_RANGE = (0.04, 0.9)  # log-uniform, where it is learned
+# Places in `shared`, where A0_kk = mass (1 + (n_k - 1) within) and `rate` is that of 1 / lambda.
+WITHIN, EXCESS, MASS, RATE = range(4)
+RANGES = ((0.04, 0.9), (0.7, 40.0))  # of the first two, which are log-uniform where they are learned
 _LOG_DET, _LOG_SCALES, _BLOCKS = range(3)  # places in `totals`
 _ROW, _SOLVED, _COLUMN = range(3)  # rows of `vectors`
 
 
 class BlockPrior(NamedTuple):
+    within: float
     excess: float
     mass: float
-    shape: float
-    within: float
     rate: float
-    learning: bool  # `within`, with rate = shape (1 - within)
+    shape: float
+    learning: bool  # `within` and `excess`, with mass = excess and rate = shape (1 - within)
 
 
-POSTER = BlockPrior(excess=0.0, mass=1.0, shape=20.0, within=1.0, rate=10.0, learning=False)
-# Vague, around unit variances and a learned correlation within blocks; correlations between blocks are uniform.
-LEARNED = BlockPrior(excess=1.0, mass=0.6, shape=1.0, within=0.2, rate=0.8, learning=True)
+POSTER = BlockPrior(within=1.0, excess=0.0, mass=1.0, rate=10.0, shape=20.0, learning=False)
+# Around unit variances. The greater the excess, the nearer to 0 it expects correlations between blocks.
+LEARNED = BlockPrior(within=0.2, excess=6.0, mass=6.0, rate=1.2, shape=1.5, learning=True)
 
 
 class Block(NamedTuple):
@@ -59,16 +61,16 @@ class Block(NamedTuple):
 
 def new_block(data: np.ndarray, slots: int, prior: BlockPrior) -> Block:
     neurons, n = data.shape
-    half, size = (prior.excess + np.arange(1, slots + 1)) / 2, np.arange(1, neurons + 2)
+    size = np.arange(1, neurons + 2)
     by_size = n / 2 * np.log(size) + gammaln(prior.shape + n * (size - 1) / 2) - gammaln(prior.shape)
     return Block(
         own=np.zeros((neurons, 0)),
-        shared=np.array([prior.within, prior.rate]),
+        shared=np.array(prior[:4]),
         heat=np.ones(1),
         sums=new_gram_sums(data, slots),
         n=float(n),
         prior=prior,
-        by_blocks=np.r_[0, np.cumsum(gammaln(half + n / 2) - gammaln(half) + n / 2 * np.log(2))],
+        by_blocks=np.zeros(slots),
         by_size=np.r_[0, by_size],
         inverse=np.eye(slots),
         totals=np.zeros(3),
@@ -80,12 +82,12 @@ def new_block(data: np.ndarray, slots: int, prior: BlockPrior) -> Block:
 @inline
 def _scale(model: Block, size: int) -> float:
     """d."""
-    return size * model.prior.mass * (1 + (size - 1) * model.shared[WITHIN]) if size else 1.0
+    return size * model.shared[MASS] * (1 + (size - 1) * model.shared[WITHIN]) if size else 1.0
 
 
 @step
 def _between(model: Block, log_det: float, log_scales: float, blocks: float) -> float:
-    nu = blocks + model.prior.excess
+    nu = blocks + model.shared[EXCESS]
     return model.by_blocks[int(blocks)] + 0.5 * (nu * log_scales - (nu + model.n) * log_det)
 
 
@@ -161,6 +163,10 @@ def _factorise(model: Block, labels: np.ndarray) -> None:
     for neuron in range(len(labels)):
         for k in range(top if labels[neuron] != ALONE else 0):
             matrix[labels[neuron], k] += sums.overlap[k, neuron] if sums.size[k] else 0.0
+    for blocks in range(1, len(model.by_blocks)):
+        half = 0.5 * (model.shared[EXCESS] + blocks)
+        growth = math.lgamma(half + 0.5 * model.n) - math.lgamma(half) + 0.5 * model.n * LOG_2
+        model.by_blocks[blocks] = model.by_blocks[blocks - 1] + growth
     model.top[0] = top
     model.totals[_LOG_DET] = invert(matrix, top)
 
@@ -212,17 +218,25 @@ def _log_likelihood(model: Block, partition: Partition) -> float:
     return total
 
 
+@step
+def _set(model: Block, labels: np.ndarray, place: int, value: float) -> None:
+    shared = model.shared
+    shared[place] = value
+    if model.prior.learning:
+        shared[MASS], shared[RATE] = shared[EXCESS], model.prior.shape * (1 - shared[WITHIN])
+    _factorise(model, labels)
+
+
 @implements(contract.refresh, Block)
 def _refresh(model: Block, partition: Partition, rng: np.random.Generator) -> None:
-    old = model.shared[WITHIN]
-    new = old * exp(0.4 * rng.standard_normal())
-    if model.prior.learning and WITHIN_RANGE[0] < new < WITHIN_RANGE[1]:
+    place = int(2 * rng.random())
+    value, proposal = model.shared[place], model.shared[place] * exp(0.6 * rng.standard_normal())
+    if model.prior.learning and RANGES[place][0] < proposal < RANGES[place][1]:
         before = contract.log_likelihood(model, partition)
-        model.shared[WITHIN], model.shared[RATE] = new, model.prior.shape * (1 - new)
-        _factorise(model, partition.labels)
-        if not accept(model.heat[0] * (contract.log_likelihood(model, partition) - before), rng):
-            model.shared[WITHIN], model.shared[RATE] = old, model.prior.shape * (1 - old)
-    _factorise(model, partition.labels)
+        _set(model, partition.labels, place, proposal)
+        if accept(model.heat[0] * (contract.log_likelihood(model, partition) - before), rng):
+            value = proposal
+    _set(model, partition.labels, place, value)
 
 
 for _optional in (contract.settle, contract.adapt, contract.log_volume):

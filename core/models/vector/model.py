@@ -25,6 +25,7 @@ from cofire.core.settings import Settings
 PAPER = Schedule(warm_up=500, split_merges=1, fixed_draws=PAPER_DRAWS)
 DEFAULT = Schedule(warm_up=30, split_merges=4, refit_draws=20)
 SPLINE_DEGREE = 3
+MEMBER_COST = 0.16  # nats per pair of dimensions
 
 
 class VectorChain(SweepChain):
@@ -60,9 +61,18 @@ class VectorChain(SweepChain):
 
 class VectorModel(TrialModel):
     def __init__(self, recording: Recording, settings: Settings) -> None:
-        super().__init__(recording, settings)
         self.projection: np.ndarray = np.eye(recording.counts.shape[2])  # dimension x bin
         self.curves = self.projection  # bin x dimension
+        super().__init__(recording, settings)
+
+    def prior(self, neurons: int) -> Prior:
+        """Whitened bins are uncorrelated, and any loading shrinks Sigma and so flatters its prior on just that.
+
+        A cost per member takes the gain back; without it noise would drift through clusters for free.
+        """
+        prior, size = super().prior(neurons), len(self.projection)
+        cost = 0 if self.paper else max(MEMBER_COST * size * (size - 1) / 2, 1)
+        return prior._replace(by_size=prior.by_size - cost * np.arange(neurons + 2))
 
     def pace(self, panel: Panel) -> Pace:
         neurons, columns, size = len(panel.neurons), self.columns(panel), len(self.projection)
@@ -94,6 +104,8 @@ class VectorModel(TrialModel):
         """The root mean square over dimensions, negative where they mostly oppose the cluster's strongest member."""
         loading, labels = parameters.own[..., :-1], parameters.labels
         size = np.sqrt(np.mean(loading**2, axis=2))
+        if not size.size:
+            return size
         leaders = [((row[:, None] == row) * sizes).argmax(axis=1) for row, sizes in zip(labels, size, strict=True)]
         return size * np.sign((loading * np.take_along_axis(loading, np.array(leaders)[..., None], axis=1)).sum(axis=2))
 

@@ -11,7 +11,7 @@ from scipy.special import gamma, logsumexp
 
 from cofire.core import Recording, Settings
 from cofire.core.models.block.canonical import block_basis, draw_canonical
-from cofire.core.models.block.likelihood import LEARNED, POSTER, WITHIN_RANGE, new_block
+from cofire.core.models.block.likelihood import LEARNED, POSTER, RANGES, new_block
 from cofire.core.models.profile import shapes
 from cofire.core.models.profile.model import LADDER, ProfileModel
 from cofire.core.models.scalar.cluster_noise import MEAN_RANGE, new_cluster_noise
@@ -121,7 +121,7 @@ def test_equal_quadrature_holds_for_narrow_and_wide_posteriors(columns, correlat
     assert found == pytest.approx(equal_evidence(x, 1.5, 5.0, 0.03), abs=0.02)
 
 
-def block_evidence(labels, prior, within, rate):
+def block_evidence(labels, prior):
     """Likelihood times prior over posterior, at one block covariance matrix built as Q D Q'."""
     clusters, n = clusters_of(labels), DATA.shape[1]
     total = stats.norm.logpdf(DATA[np.array(labels) == 0]).sum()
@@ -131,19 +131,19 @@ def block_evidence(labels, prior, within, rate):
     means = linalg.block_diag(*(np.full((size, 1), size**-0.5) for size in sizes))
     a, variance = np.eye(count) + 0.2, 0.7
     total += log_normal(x, means @ a @ means.T + variance * (np.eye(len(x)) - means @ means.T))
-    scale, freedom, eta = np.diag(prior.mass * (1 + (sizes - 1) * within)), count + prior.excess, means.T @ x
+    scale, freedom, eta = np.diag(prior.mass * (1 + (sizes - 1) * prior.within)), count + prior.excess, means.T @ x
     total += stats.invwishart.logpdf(a, freedom, scale) - stats.invwishart.logpdf(a, freedom + n, scale + eta @ eta.T)
     for cluster in clusters:
         rest = DATA[list(cluster)] - DATA[list(cluster)].mean(axis=0)
         shape = prior.shape + n * (len(cluster) - 1) / 2
-        total += stats.invgamma.logpdf(variance, prior.shape, scale=rate)
-        total -= stats.invgamma.logpdf(variance, shape, scale=rate + np.sum(rest**2) / 2)
+        total += stats.invgamma.logpdf(variance, prior.shape, scale=prior.rate)
+        total -= stats.invgamma.logpdf(variance, shape, scale=prior.rate + np.sum(rest**2) / 2)
     return total
 
 
 def test_block_as_on_the_poster():
     poisson = {k: 1 / factorial(k - 1) for k in range(1, 6)}
-    exact = posterior(lambda labels, _: block_evidence(labels, POSTER, 1, 10), False, components=poisson)
+    exact = posterior(lambda labels, _: block_evidence(labels, POSTER), False, components=poisson)
     prior = mixture_prior(5, alone=False, poisson=True)
     for split_merges in (0, 2):
         assert distance(sample(new_block(DATA, slot_count(prior), POSTER), prior, split_merges), exact) < TOLERANCE
@@ -152,10 +152,9 @@ def test_block_as_on_the_poster():
 
 
 def test_block_with_a_learned_scale():
-    def evidence(labels, within):
-        return block_evidence(labels, LEARNED, within, LEARNED.shape * (1 - within))
-
-    exact, prior = posterior(evidence, True, hyper=log_uniform(WITHIN_RANGE, 4)), mixture_prior(5)
+    (withins, first), (excesses, second) = (log_uniform(bounds, 3) for bounds in RANGES)
+    priors = [LEARNED._replace(within=w, excess=e, mass=e, rate=1.5 * (1 - w)) for w in withins for e in excesses]
+    exact, prior = posterior(block_evidence, True, hyper=(priors, np.outer(first, second).ravel())), mixture_prior(5)
     assert distance(sample(new_block(DATA, slot_count(prior), LEARNED), prior, 1, 150_000), exact) < TOLERANCE
 
 

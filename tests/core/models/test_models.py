@@ -143,3 +143,11 @@ def test_planted_profiles(options):
     assert adjusted_rand(truth, result.cluster) == 1
     for k, mean in enumerate(result.extras["mean_profiles"], 1):
         assert mean == pytest.approx(np.nanmean(result.extras["profiles"][result.cluster == k], axis=0), abs=0.45)
+
+
+@named(TRIAL_MODELS[:5])
+def test_a_condition_too_small_to_fit_is_left_blank(options):
+    recording = replace(planted(trials=41), condition=np.r_[np.arange(40) % 2, 2])
+    result = fit(recording, by="condition", chains=2, draws=20, **options)
+    assert (result.cell_cluster[2] == -1).all() and (result.cell_cluster[:2] >= 0).all()
+    assert np.isfinite(result.correlation).all()
