@@ -19,7 +19,7 @@ def main() -> None:
         traces, verdicts = [], []
         for _ in range(ROUNDS):
             page.goto(f"{server.url}/recordings/{demo}")
-            page.wait_for_selector("[data-name=cell-rates][aria-busy=false]")
+            page.wait_for_selector("figure[aria-busy=false]")
             began = time.perf_counter()
             page.click("#fit")
             page.wait_for_function("document.querySelector('[data-name=log-posterior] .js-line')")
