@@ -57,6 +57,7 @@ services:
   worker:
     <<: *cofire
     command: [cofire, worker]
+    cpu_shares: 256  # a quarter of the usual weight, so that pages stay quick while every core samples
     healthcheck:
       test: [CMD, cofire, worker, --check]
       interval: 30s

@@ -151,7 +151,7 @@ class Postgres(Process):
         return super().start(wait)
 
     def __exit__(self, *_: object) -> None:
-        self.stop(signal.SIGINT)
+        self.stop(signal.SIGQUIT)
         shutil.rmtree(self.folder)
 
 

@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from servers import COFIRE, Postgres, Redis, Server, wait_until
+from servers import COFIRE, Postgres, Process, Redis, Server, wait_until
 
 from cofire.app.services import LOCAL
 from cofire.core import fit
@@ -37,6 +37,12 @@ def timed(action: Callable[[], object]) -> float:
     began = time.perf_counter()
     action()
     return time.perf_counter() - began
+
+
+def cpu_seconds(process: Process) -> float:
+    """So far, on Linux."""
+    fields = Path(f"/proc/{process.child.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 @contextmanager
@@ -118,7 +124,7 @@ def viewers(folder: Path, count: int = 30, seconds: float = 20) -> None:
 
         callbacks = json.loads(ask(connect(), "/_dash-dependencies"))
         follow = next(one for one in callbacks if one["inputs"] == [{"id": "run-poll", "property": "tick"}])
-        began = time.monotonic()
+        began, cpu = time.monotonic(), cpu_seconds(server)
 
         def poll(viewer: int, name: str) -> list[float]:
             run, connection, replies = runs[viewer % len(runs)], connect(), []
@@ -135,7 +141,8 @@ def viewers(folder: Path, count: int = 30, seconds: float = 20) -> None:
         assert all(services.runs.get(server.actor, run).active for run in runs)
         tell(
             f"{count} viewers of {len(runs)} live runs, {len(replies) / seconds:.0f} requests/s: "
-            f"median {np.median(replies):.0f} ms, 95th percentile {np.quantile(replies, 0.95):.0f} ms"
+            f"median {np.median(replies):.0f} ms, 95th percentile {np.quantile(replies, 0.95):.0f} ms; "
+            f"{1000 * (cpu_seconds(server) - cpu) / len(replies):.1f} ms of the web process's CPU each"
         )
 
 

@@ -1,5 +1,6 @@
 """`cofire worker`."""
 
+import os
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from cofire.app.cli.storage import add_data_dir, configure, reaching_database
@@ -15,6 +16,8 @@ def add_options(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from cofire.worker.store import Store
 
+    if hasattr(os, "nice"):
+        os.nice(5)  # pages stay quick while every core samples; threads inherit it only if they start later
     with reaching_database():
         store = Store(configure(args))
         if args.check:

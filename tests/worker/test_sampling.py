@@ -48,9 +48,10 @@ def test_an_extended_run_keeps_its_slices_and_equals_a_longer_fit(server, record
 
 
 def test_a_run_survives_cancelling_a_killed_worker_and_a_killed_server(tmp_path, small_recording, wait_until):
-    settings = {"draws": 12_000, "chains": 2, "by": "overall"}
+    settings = {"draws": 8000, "chains": 2, "by": "overall"}
     with Server(tmp_path, lease_seconds=2, slots=1) as server:
         runs, actor = server.services.runs, server.actor
+        (worker,) = children(server.child.pid)
         run_id = runs.start(actor, server.recording(small_recording), settings).id
 
         def advance():
@@ -58,7 +59,6 @@ def test_a_run_survives_cancelling_a_killed_worker_and_a_killed_server(tmp_path,
             wait_until(lambda: runs.get(actor, run_id).progress > before, every=0.005)
 
         advance()
-        (worker,) = children(server.child.pid)
         os.kill(worker, signal.SIGKILL)
         wait_until(lambda: set(children(server.child.pid)) - {worker})
         advance()
