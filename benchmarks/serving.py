@@ -175,15 +175,18 @@ def scaling(folder: Path) -> None:
     with lab(folder, 1) as server:
         recording = server.recording(DEMO)
 
-        def batch() -> None:
+        def batch() -> float:
+            began, before = time.perf_counter(), list(map(cpu_seconds, server.workers))
             started = [server.services.runs.start(server.actor, recording, {"seed": seed}).id for seed in range(8)]
             for run_id in started:
-                wait_until(lambda run_id=run_id: not server.services.runs.get(server.actor, run_id).active, 600, 0.2)
+                wait_until(lambda run_id=run_id: not server.services.runs.get(server.actor, run_id).active, 600, 0.1)
+            seconds, used = time.perf_counter() - began, np.subtract(list(map(cpu_seconds, server.workers)), before)
+            tell(f"8 demo runs: {seconds:.1f} s; CPU seconds of each single-slot worker: {used.round(1).tolist()}")
+            return seconds
 
-        one = timed(batch)
+        one = batch()
         add_warm_worker(server, 1)
-        two = timed(batch)
-        tell(f"8 demo runs: {one:.1f} s with one single-slot worker, {two:.1f} s with two: {one / two:.2f}x")
+        tell(f"two workers are {one / batch():.2f} times as fast as one")
 
 
 if __name__ == "__main__":
