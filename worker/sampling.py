@@ -8,13 +8,13 @@ import hashlib
 import json
 import logging
 import time
-from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from cofire.core import jit
+from cofire import core
 from cofire.core.combine import combine, included_neurons
 from cofire.core.draws import assemble
 from cofire.core.plan import Plan, advance, make_plan
@@ -31,6 +31,8 @@ from cofire.worker.store.files import size_of, writing
 from cofire.worker.store.slices import load_slice, save_slice
 from cofire.worker.store.tables import JobRow, RunRow
 
+CODE = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(core.__file__).parent.rglob("*.py"))))).hexdigest()
+
 log = logging.getLogger(__name__)
 plans: Cache[tuple[Plan, dict[str, Any]]] = Cache(32)
 
@@ -41,7 +43,7 @@ def layout(plan: Plan) -> dict[str, Any]:
     `engine` names the folder of the slices. It changes with the code, so that a run which outlasts an upgrade
     starts again instead of mixing the draws of two samplers.
     """
-    made_by = repr((version("cofire"), jit.CACHE.name, plan.units, plan.slice_draws, plan.refit_draws, plan.thin))
+    made_by = repr((CODE, plan.units, plan.slice_draws, plan.refit_draws, plan.thin))
     return {
         "engine": hashlib.sha256(made_by.encode()).hexdigest()[:12],
         "chains": [unit.chain for unit in plan.units],
