@@ -1,7 +1,5 @@
 """Trials in which a unit lies absurdly far from its usual level, as when the animal knocks the headstage."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from cofire.core.recording import Recording, as_counts
@@ -27,7 +25,3 @@ def burst_trials(recording: Recording) -> np.ndarray:
     spread = np.sqrt((usual**2).sum(axis=1) / np.maximum(seen.sum(axis=1) - trials + usual.shape[1], 1))
     least = 0.5 * (counts is not None)  # the spread of a Poisson count's root: a rare spike is no burst
     return (gaps > FAR * np.maximum(spread, least)[:, None]) & (gaps > usual[:, -1:]) & (spread > 0)[:, None]
-
-
-def without_bursts(recording: Recording) -> Recording:
-    return replace(recording, counts=np.where(burst_trials(recording)[..., None], np.nan, recording.counts))

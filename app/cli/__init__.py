@@ -10,6 +10,7 @@ from cofire.core.errors import InputError
 COMMANDS = {  # name -> module in this package with `add_options(parser)` and `run(args)`, and what it does
     "serve": ("serve", "Start the dashboard."),
     "fit": ("fit", "Fit a model to a file on all cores, and write the results to a folder."),
+    "check": ("check", "Test tuning, higher-order interactions, or how well models predict."),
     "inspect": ("inspect", "Show how a file is read, and audit it."),
     "compare": ("compare", "Set a fit beside another fit, or beside a reference clustering."),
     "worker": ("worker", "Do the work of a lab server."),

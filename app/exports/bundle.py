@@ -37,7 +37,7 @@ OVERALL: tuple[str, ...] = (
     "flow",
     "pair-probabilities",
 )
-OVERALL += ("jump", "block-correlation", "block-intervals", "contribution", "dendrogram")
+OVERALL += ("jump", "block-correlation", "block-intervals", "contribution", "dendrogram", "spreads", "factor-numbers")
 PER_CLUSTER = ("members", "psth", "residuals", "mean-profile", "loadings")
 Progress = Callable[[float, str], None]
 

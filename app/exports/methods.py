@@ -22,6 +22,10 @@ SCOPES = {
     "condition": "Each condition was fitted by itself.",
     "bin": "Each bin was fitted by itself.",
 }
+LINKS = {
+    "poisson": "Counts were Poisson with private overdispersion, and each neuron's log rate",
+    "binary": "Each bin counted as a spike or none, and each neuron's logit",
+}
 
 
 def command(result: Result) -> str:
@@ -93,7 +97,10 @@ def _data(study: Study) -> str:
 
 
 def _preparation(study: Study, whitened: bool) -> str:
-    covariates = study.result.settings.covariates
+    covariates, model = study.result.settings.covariates, study.result.settings.model
+    if model in LINKS:
+        effects = f", the linear effect of {', '.join(covariates)}" * bool(covariates)
+        return f"{LINKS[model]} had a mean for each condition and bin{effects}, a level per trial and a slow drift."
     steps = ["Counts were square-root transformed, and each" if study.recording.is_counts else "Each"]
     steps.append(" neuron's mean in each condition and bin was removed")
     steps.append(f", as was the linear effect of {', '.join(covariates)}." if covariates else ".")

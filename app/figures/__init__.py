@@ -6,7 +6,7 @@ A row here puts a figure on screen (`pages.parts.figure`), in the downloads and 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cofire.app.figures import atlas, blocks, clusters, matrices, models, pairs, traces
+from cofire.app.figures import atlas, blocks, clusters, matrices, models, pairs, signals, traces
 from cofire.app.figures.chart import Chart
 from cofire.app.figures.study import Study
 from cofire.app.view import View
@@ -47,6 +47,9 @@ FIGURES = {
     "scatter": Entry(pairs.scatter, ("neuron", "together", *CELL), _has_trials),
     "rates": Entry(pairs.rates, ("neuron",)),
     "pair-probabilities": Entry(pairs.probabilities, ("together", "apart")),
+    "spreads": Entry(signals.spreads, (), _leaves("shared_spread")),
+    "factor-numbers": Entry(signals.factor_numbers, (), _leaves("factor_loading")),
+    "factor-plane": Entry(signals.factor_plane, ("cluster",), _leaves("factor_loading")),
     "trace": Entry(traces.trace, ("quantity", *CELL)),
     "distribution": Entry(traces.distribution, ("quantity", *CELL)),
     "autocorrelation": Entry(traces.lags, ("quantity", *CELL)),

@@ -10,6 +10,7 @@ from cofire.app.pages.context import callback, go, services
 from cofire.app.pages.parts import button, card, duration, fold, muted, notice, stack
 from cofire.app.server.guard import actor, rule
 from cofire.app.services.infos import RecordingInfo
+from cofire.core.checks.advice import advice
 from cofire.core.errors import InputError
 from cofire.core.models import MODELS
 from cofire.core.settings import Settings, applicable, parse_settings
@@ -37,7 +38,8 @@ def section(info: RecordingInfo) -> html.Section:
         for group, flag in (("Bayesian models", False), ("Conventional methods, for comparison", True))
     ]
     model = dmc.Select(id={"setting": "model"}, label="Model", data=groups, value=first, allowDeselect=False, **SMALL)
-    covariates = list(services().recordings.load(actor(), info.id).covariates)
+    recording = services().recordings.load(actor(), info.id)
+    covariates, suited = list(recording.covariates), advice(recording)
     boxes = {
         name: html.Div(_field(name, covariates), id={"setting-box": name}, hidden=name not in applicable(first))
         for name in Settings.model_fields
@@ -51,6 +53,7 @@ def section(info: RecordingInfo) -> html.Section:
             html.Div(muted("\xa0"), id="fit-estimate"),
             kind="tight",
         ),
+        suited and html.Div(muted(suited), id="fit-advice"),
         fold("Model and settings", model, *boxes.values()),
         title="Fit",
     )

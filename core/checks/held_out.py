@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from cofire.core.checks import Finding, Progress, table
 from cofire.core.checks.count_predictions import cells, draws, joint_log_probability, log_probability
+from cofire.core.checks.finding import Finding, Progress, table
 from cofire.core.errors import InputError
 from cofire.core.factor_analysis import factor_analysis, identifiable, normal_gain
 from cofire.core.local import fit

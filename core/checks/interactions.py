@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtr
 
-from cofire.core.checks import FEWEST_NEURONS, MOST_NEURONS, Finding, holm, table
+from cofire.core.checks.finding import FEWEST_NEURONS, MOST_NEURONS, Finding, holm, table
 from cofire.core.checks.loglinear import Loglinear, fit_loglinear, moments, products
 from cofire.core.dropouts import lost_trials
 from cofire.core.errors import InputError

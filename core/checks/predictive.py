@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cofire.core.checks import Finding, Progress, table
 from cofire.core.checks.count_predictions import cells, draws, simulate_counts
+from cofire.core.checks.finding import Finding, Progress, table
 from cofire.core.errors import InputError
 from cofire.core.findings.shared import cell_means
 from cofire.core.models import MODELS, model_class

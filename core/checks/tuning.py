@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import fdtrc
 
-from cofire.core.checks import Finding, holm, table
+from cofire.core.checks.finding import Finding, holm, table
 from cofire.core.dropouts import lost_trials
 from cofire.core.errors import InputError
 from cofire.core.recording import Recording

@@ -5,7 +5,18 @@ from typing import Any, NamedTuple
 
 from cofire.app.figures.study import Study
 from cofire.app.pages.scene import Scene
-from cofire.app.pages.tabs import atlas, clusters, compare, diagnostics, evidence, export, model, pairs, progress
+from cofire.app.pages.tabs import (
+    atlas,
+    checks,
+    clusters,
+    compare,
+    diagnostics,
+    evidence,
+    export,
+    model,
+    pairs,
+    progress,
+)
 from cofire.core.findings.evidence import has_evidence
 
 
@@ -23,6 +34,7 @@ TABS = {
     "model": Tab("Model", model.sections, model.has_views),
     "pairs": Tab("Pairs and groups", pairs.sections),
     "evidence": Tab("Evidence", evidence.sections, lambda study: has_evidence(study.result.settings), selects=False),
+    "checks": Tab("Further tests", checks.sections, lambda study: not study.recording.is_profiles),
     "compare": Tab("Compare", compare.sections),
     "diagnostics": Tab("Diagnostics", diagnostics.sections),
     "export": Tab("Export", export.sections, selects=False),

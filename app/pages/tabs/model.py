@@ -9,6 +9,7 @@ from cofire.app.figures.chart import Empty
 from cofire.app.figures.study import Study
 from cofire.app.pages.parts import card, muted, row, segments, tiles
 from cofire.app.pages.scene import Scene
+from cofire.app.pages.tabs import signals
 from cofire.app.pages.widgets import Listing
 from cofire.core.models import MODELS
 
@@ -24,6 +25,7 @@ def sections(scene: Scene) -> list[Any]:
     entry, extras = MODELS[result.settings.model], result.extras
     cards = [
         card(muted(entry.question, " ", " ".join(result.notes)), title=entry.title),
+        signals.section(scene),
         _jumps(scene) if "jump" in extras else None,
         *(_blocks(scene) if result.settings.model == "block" else ()),
         _profiles(scene) if "profiles" in extras else None,

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from cofire.core.bursts import without_bursts
 from cofire.core.errors import InputError
 from cofire.core.models.base import Chain, Pace, Parameters
 from cofire.core.models.counts.chain import PRIVATE, CountChain
@@ -38,7 +37,7 @@ class CountModel(FactorModel):
         bins = recording.counts.shape[2]
         rates = np.where(tries > 0, counts * tries.max(axis=(0, 1)) / np.maximum(tries, 1), np.nan)
         times = recording.times if counts.shape[2] == bins else np.empty(0)
-        super().__init__(without_bursts(replace(recording, counts=np.rint(rates), times=times)), settings)
+        super().__init__(replace(recording, counts=np.rint(rates), times=times), settings)
         self.counts, self.tries = np.nan_to_num(counts) * self.residuals.observed, tries * self.residuals.observed
         self.widths = bin_widths(recording) if self.POISSON else np.ones(counts.shape[2])
         self.roaming = self.linked and counts.shape[2] == bins
@@ -76,6 +75,9 @@ class CountModel(FactorModel):
         """Per neuron, the variance that counting alone gives one of its values."""
         mean = self.counts.sum(axis=(1, 2)) / np.maximum(self.tries.sum(axis=(1, 2)), 1)
         return np.maximum(self._noise(mean), LEAST_INFORMATION)
+
+    def unit(self, panel: Panel) -> np.ndarray:
+        return np.sqrt(self.counting_noise[panel.neurons])
 
     def _noise(self, mean: np.ndarray) -> np.ndarray:
         return mean if self.POISSON else mean * (1 - mean) * self.tries.max()
