@@ -28,8 +28,10 @@ R2 = linalg.block_diag(
     [[1, -0.52, 0.55, 0.63], [-0.52, 1, -0.71, -0.81], [0.55, -0.71, 1, 0.86], [0.63, -0.81, 0.86, 1]],
 )
 TABLE_1: list[tuple[str, np.ndarray, dict[str, Any], str]] = [
+    ("R1", R1, {"model": "liechty"}, "7.774 / .0141"),
     ("R1", R1, {"model": "hierarchical", "distance": "signed"}, "1.094 / .0172"),
     ("R1", R1, {"model": "equal"}, ".095 / .0035"),
+    ("R2", R2, {"model": "liechty"}, "10.961 / .1076"),
     ("R2", R2, {"model": "hierarchical", "distance": "signed"}, "1.325 / .0083"),
     ("R2", R2, {"model": "hierarchical", "distance": "absolute"}, ""),
     ("R2", R2, {"model": "factor", "noise": "cluster"}, ".114 / .0012"),
