@@ -68,7 +68,7 @@ def correlations(tables: Tables) -> Chart:
         tables["correlations"], "correlation", "observed", "predicted", "low", "high"
     )
     series = [
-        Series("bars", x, observed, "Observed", OBSERVED, opacity=0.55),
+        Series("bars", x, observed, "Observed", OBSERVED, x[1] - x[0], opacity=0.55),
         Series("area", np.r_[x, x[::-1]], np.r_[low, high[::-1]], colour=MODEL, opacity=0.3),
         Series("line", x, middle, "Predicted, with its 95% range", MODEL),
     ]

@@ -34,7 +34,8 @@ def covariance(study: Study, view: View) -> Chart:
     neurons = study.shown(view, MOST_SIDE_BY_SIDE)
     values = study.result.extras["covariance"][np.ix_(neurons, neurons)]
     reach = float(f"{np.nanmedian(np.diag(values)) / 2:.1g}") or 1.0
-    title = "Covariance" + " of square-root counts" * study.recording.is_counts
+    roots = study.recording.is_counts and "counting_noise" not in study.result.extras
+    title = "Covariance" + " of square-root counts" * roots
     return neuron_matrix(
         study, view, neurons, "Fitted covariance, all cells", Heat(values, Scale(title, -reach, reach))
     )

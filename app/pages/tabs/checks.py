@@ -127,6 +127,10 @@ def _figure(scene: Scene, job: JobInfo, name: str, height: int = 260) -> Figure:
 
 def _listing(job: JobInfo, name: str, columns: dict[str, str]) -> Listing:
     table = (job.output or {})["tables"][name]
-    cells = zip(*(table[key] for key in columns), strict=True)
-    rows = [[float(f"{value:.3g}") if isinstance(value, float) else value for value in one] for one in cells]
+    cells = zip(*(map(_chance, table[key]) if key == "p" else table[key] for key in columns), strict=True)
+    rows = [[round(value, 3) if isinstance(value, float) else value for value in one] for one in cells]
     return Listing(label=name.capitalize(), columns=list(columns.values()), rows=rows)
+
+
+def _chance(p: float | None) -> str:
+    return "untested" if p is None else f"{p:.2g}"

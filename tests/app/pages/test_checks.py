@@ -35,8 +35,9 @@ def fit_from_the_form(server, page, recording, title):
 def test_a_count_model_from_the_form_to_its_views(server, page, figures, title, link):
     sparse = Experiment(neurons=9, directions=2, repeats=100, bins=2, sizes=(5,), coupling=1.0, rate=0.4)
     run = fit_from_the_form(server, page, simulate(sparse, 1).recording, title)
-    page.goto(f"{server.url}/runs/{run}?tab=model")
+    page.goto(f"{server.url}/runs/{run}?tab=clusters")
     expect(page.get_by_text("1 cluster holds 5 neurons")).to_be_visible()
+    page.get_by_role("link", name="Model", exact=True).click()
     expect(figures.title("spreads")).to_contain_text(link)
     page.get_by_role("link", name="Atlas", exact=True).click()
     figures.drawn("atlas")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from cofire.core import InputError, Recording, fit
+from cofire.core.checks.predictive import predictive_checks
 from cofire.core.simulate import Experiment, simulate
 
 SHORT = {"chains": 2, "draws": 60}
@@ -80,3 +81,29 @@ def test_what_cannot_be_fitted_is_refused(model, small_recording):
         fit(Recording(np.random.default_rng(0).standard_normal((4, 9, 2))), model=model)
     with pytest.raises(InputError, match="no published form"):
         fit(small_recording, model=model, preset="paper")
+
+
+def awkward(shape):
+    rng = np.random.default_rng(5)
+    counts, condition = rng.poisson(3, (22, 30, 3)).astype(float), np.arange(30) % 3
+    holed = np.where(rng.random(counts.shape) < 0.3, np.nan, counts)
+    holed[0], holed[1], holed[2, condition == 1] = 0, np.nan, np.nan
+    return {
+        "one bin": (Recording(counts[..., :1] // 2), {}),
+        "two neurons": (Recording(counts[:2] // 2, condition), {"clusters": 1}),
+        "a condition of one trial": (Recording(counts // 2, np.r_[9, condition[1:]]), {"population": 2}),
+        "holes": (Recording(holed // 2, condition), {}),
+        "copies": (Recording(np.r_[counts, counts[:3]] // 2, condition), {"population": "off"}),
+        "huge": (Recording(counts // 2 * rng.integers(1, 10**5, counts.shape), condition), {}),
+    }[shape]
+
+
+@pytest.mark.parametrize("model", ["poisson", "binary", "multifactor"])
+@pytest.mark.parametrize("shape", ["one bin", "two neurons", "a condition of one trial", "holes", "copies", "huge"])
+def test_awkward_recordings_give_finite_results(model, shape):
+    recording, options = awkward(shape)
+    result = fit(recording, model=model, chains=1, draws=20, **options)
+    kept = np.ix_(result.cluster >= 0, result.cluster >= 0)
+    assert np.isfinite(result.trace).all()
+    assert np.abs(result.correlation[kept]).max() == pytest.approx(1, abs=1e-5)
+    assert "nan" not in predictive_checks(recording, result).summary
