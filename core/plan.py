@@ -6,7 +6,7 @@ on `settings.draws`. So a run can be resumed, shared out or extended, and gives 
 """
 
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +14,13 @@ import numpy as np
 from cofire.core.errors import InputError
 from cofire.core.models import MODELS, model_class
 from cofire.core.models.base import Batch, Model
+from cofire.core.panels import panel_grid
 from cofire.core.recording import Recording
 from cofire.core.settings import Settings
 
 SLICE_SECONDS = 0.25
+MOST_NEURONS = 8000  # several N x N matrices are held at once
+MOST_LABELS = 1_000_000  # neurons x cells: every draw keeps that many
 
 Arrays = dict[str, np.ndarray]  # plain arrays that `np.savez` stores without pickle
 
@@ -62,6 +65,7 @@ class Plan:
 
 def make_plan(recording: Recording, settings: Settings) -> Plan:
     """Prepare the data and cut the work. Raises InputError if the recording cannot be fitted this way."""
+    _check_size(recording, settings)
     if recording.is_profiles and not MODELS[settings.model].profiles:
         raise InputError(
             f"The {settings.model} model compares repeated trials, and this recording has one. "
@@ -100,6 +104,20 @@ def make_plan(recording: Recording, settings: Settings) -> Plan:
         warm_up_seconds=warm_up,
         draw_seconds=draw,
     )
+
+
+def _check_size(recording: Recording, settings: Settings) -> None:
+    neurons, _, bins = recording.counts.shape
+    if neurons > MOST_NEURONS:
+        raise InputError(
+            f"A fit takes at most {MOST_NEURONS:,} neurons, and this recording has {neurons:,}. Select fewer."
+        )
+    cells = prod(panel_grid(recording, "cell" if settings.scope == "linked" else settings.scope))
+    if neurons * cells > MOST_LABELS:
+        raise InputError(
+            f"{neurons:,} neurons in {cells:,} cells are too many: a fit takes at most {MOST_LABELS:,} neurons x cells. "
+            f"Merge the {bins:,} bins into wider ones, or use the overall scope."
+        )
 
 
 def advance(plan: Plan, unit: int, number: int, checkpoint: Arrays) -> Slice:

@@ -135,6 +135,32 @@ def test_continuous_signals_give_back_their_correlations_and_signs():
     np.testing.assert_allclose(result.correlation, np.where(np.eye(6), 1, np.outer(loading, loading)), atol=0.05)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(60))
+def test_any_small_recording_gives_a_sound_result_or_a_clear_refusal(seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.choice([2, 3, 11]), rng.choice([4, 7, 25]), rng.choice([1, 2, 5])
+    counts = rng.poisson(rng.choice([0.1, 1, 30], (shape[0], 1, 1)), shape).astype(float)
+    counts[0] = counts[-1] if seed % 3 == 0 else counts[0]
+    counts[rng.random(shape) < rng.choice([0, 0.4])] = np.nan
+    options = {
+        "by": rng.choice(["linked", "linked", "overall", "cell", "bin"]),
+        "clusters": ["auto", 1, 250][seed % 4 % 3],
+    }
+    try:
+        result = fit(Recording(counts, rng.integers(rng.choice([1, 4]), size=shape[1])), chains=2, draws=100, **options)
+    except InputError as error:
+        assert "Fewer than two neurons" in str(error) or "repeats" in str(error)
+        return
+    kept = result.cluster >= 0
+    assert np.all((np.diag(result.coclustering) == 1) == kept)
+    assert 0 <= np.nanmin(result.coclustering) <= np.nanmax(result.coclustering) <= 1
+    assert np.nanmax(np.abs(result.correlation)) <= 1.0001
+    np.testing.assert_allclose(result.membership[kept].sum(axis=1), 1)
+    assert np.isfinite(result.trace).all()
+    json.dumps(outputs.summary(result), allow_nan=False)
+
+
 def test_the_order_of_the_neurons_does_not_matter(small):
     recording, _, result = small
     order = np.random.default_rng(0).permutation(16)
@@ -190,6 +216,8 @@ def test_the_documented_files(small, tmp_path, monkeypatch):
     [
         (np.zeros((4, 20, 2)), {}, "Fewer than two neurons.*silent"),
         (np.ones((4, 1, 9)), {}, "repeated trials"),
+        (np.ones((8001, 4, 1)), {}, "at most 8,000 neurons"),
+        (np.ones((1001, 2, 1000)), {}, "Merge the 1,000 bins"),
         (np.ones((4, 20, 2)), {"clusters": 0}, "clusters = 0"),
         (np.ones((4, 20, 2)), {"preset": "paper", "by": "linked"}, "scope must be"),
     ],
