@@ -97,7 +97,7 @@ def joint(study: Study, view: View) -> Chart:
         x,
         y,
         series,
-        Heat(_turned(study, values), Scale("Probability that all share a cluster")),
+        Heat(_turned(study, values), Scale("Joint probability")),
         f"Together means a probability above {level:g}." + apart * bool(who and study.cells > 1),
         aspect=len(x.names) / len(y.names),
     )
