@@ -86,7 +86,7 @@ def _menu() -> list[Any]:
     brand = dcc.Link("cofire", href=href("/"), className="brand")
     if not actor().member:
         return [brand, row(muted("Shared with you, to read"), html.A("Sign in", href=href("/login")), kind="push")]
-    plain = {"Bin": "/bin", "Status": "/status", "API": "/api"}
+    plain = {"Trash": "/trash", "Status": "/status", "API": "/api"}
     if services().accounts.required():
         plain |= ({"People": "/people"} if actor().admin else {}) | {"Account": "/account"}
     return [brand, link("Library", "/"), row(*(html.A(text, href=href(to)) for text, to in plain.items()), kind="push")]

@@ -38,7 +38,7 @@ class Config(BaseSettings):
     user_storage_gb: float = Field(100, gt=0)
     user_jobs: int = Field(25, ge=1)
     reserve_gb: float = Field(0.1, ge=0)
-    bin_days: float = Field(30, ge=0)
+    trash_days: float = Field(30, ge=0)
     log_format: Literal["text", "json"] = "text"
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "WARNING"
 

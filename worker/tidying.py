@@ -28,8 +28,8 @@ HOUR, DAY = 3600, 86400
 def tidy(store: Store, grace: float = DAY) -> None:
     """A file is written before its row, and a backup may be copying it, so it stays for `grace` seconds regardless."""
     now = time.time()
-    for binned in (RunRow, RecordingRow):
-        purge(store, binned, binned.deleted < now - store.config.bin_days * DAY)
+    for trashed in (RunRow, RecordingRow):
+        purge(store, trashed, trashed.deleted < now - store.config.trash_days * DAY)
     purge(store, RecordingRow, (RecordingRow.state == "failed") & (RecordingRow.created < now - DAY))
     with store.write() as session:
         for table, expired in (

@@ -7,7 +7,7 @@ from pydantic import Field
 from cofire.app.api.routing import Body, route
 from cofire.app.server.guard import actor, rule, services
 from cofire.app.server.links import absolute_url
-from cofire.app.services.infos import BinnedInfo, Info, RecordingInfo, Sharing
+from cofire.app.services.infos import Info, RecordingInfo, Sharing, TrashedInfo
 from cofire.app.services.recordings import Role
 from cofire.core.readers.mapping import Mapping
 
@@ -116,26 +116,26 @@ def revoke_link(recording_id: str) -> None:
 @route("DELETE", "/recordings/<recording_id>")
 @rule("manage", recording="recording_id")
 def delete_recording(recording_id: str) -> None:
-    """Move a recording and its runs to the bin."""
+    """Move a recording and its runs to the trash."""
     services().recordings.delete(actor(), recording_id)
 
 
-@route("GET", "/bin")
+@route("GET", "/trash")
 @rule("member")
-def list_bin() -> list[BinnedInfo]:
+def list_trash() -> list[TrashedInfo]:
     """List your deleted recordings and runs."""
-    return services().bin.list(actor())
+    return services().trash.list(actor())
 
 
-@route("POST", "/bin/<item_id>/restore")
+@route("POST", "/trash/<item_id>/restore")
 @rule("member")
 def restore_item(item_id: str) -> None:
     """Bring a recording or run back."""
-    services().bin.restore(actor(), item_id)
+    services().trash.restore(actor(), item_id)
 
 
-@route("DELETE", "/bin/<item_id>")
+@route("DELETE", "/trash/<item_id>")
 @rule("member")
 def erase_item(item_id: str) -> None:
     """Delete a recording or run for good."""
-    services().bin.erase(actor(), item_id)
+    services().trash.erase(actor(), item_id)

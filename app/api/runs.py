@@ -126,7 +126,7 @@ def name_cluster(run_id: str, number: int, body: ClusterChange) -> None:
 @route("DELETE", "/runs/<run_id>")
 @rule("manage", run="run_id")
 def delete_run(run_id: str) -> None:
-    """Move a run to the bin."""
+    """Move a run to the trash."""
     services().runs.delete(actor(), run_id)
 
 

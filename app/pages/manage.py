@@ -23,7 +23,7 @@ def share_button(recording_id: str, run_id: str = "") -> Any:
 
 def edit_button(kind: str, name: str, notes: str | None = None, owner: bool = True) -> dmc.Popover:
     """`kind` is "recording" or "run". A colleague may write notes, but not rename or delete."""
-    delete = button("Move to the bin", f"{kind}-delete", color="red", variant="subtle")
+    delete = button("Move to the trash", f"{kind}-delete", color="red", variant="subtle")
     form = stack(
         dmc.TextInput(id=f"{kind}-name", label="Name", value=name, debounce=True, disabled=not owner),
         notes is not None
@@ -57,7 +57,7 @@ def _saved(kind: str, name: str) -> None:
 def edit_recording(save: int | None, delete: int | None, recording_id: str, name: str) -> None:
     if delete and ctx.triggered_id == "recording-delete":
         services().recordings.delete(actor(), recording_id)
-        tell("Moved to the bin, with its runs. It can be restored from there.")
+        tell("Moved to the trash, with its runs. It can be restored from there.")
         go("/")
     elif save:
         services().recordings.rename(actor(), recording_id, name)
@@ -70,7 +70,7 @@ def edit_run(save: int | None, delete: int | None, run_id: str, name: str, notes
     if delete and ctx.triggered_id == "run-delete":
         recording_id = services().runs.get(actor(), run_id).recording_id
         services().runs.delete(actor(), run_id)
-        tell("Moved to the bin. It can be restored from there.")
+        tell("Moved to the trash. It can be restored from there.")
         go(f"/recordings/{recording_id}")
     elif save:
         services().runs.set_notes(actor(), run_id, notes)

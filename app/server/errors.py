@@ -22,7 +22,7 @@ def describe(error: Exception) -> tuple[int, str]:
         statuses = ((NotFound, 404), (Denied, 403), (OverLimit, 429), (InputError, 400))
         return next(status for kind, status in statuses if isinstance(error, kind)), str(error)
     if is_disk_full(error) or (isinstance(error, DATABASE_AWAY) and "disk" in str(error.orig).lower()):
-        return 507, "The server's disk has no room for this. Empty the bin or free some space, then try again."
+        return 507, "The server's disk has no room for this. Empty the trash or free some space, then try again."
     if isinstance(error, DATABASE_AWAY):
         log.warning("database unreachable", extra={"reason": str(error.orig)})
         return 503, "The database does not answer. Nothing is lost; try again in a moment."

@@ -1,4 +1,4 @@
-"""The status page and the bin."""
+"""The status page and the trash."""
 
 from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
@@ -14,30 +14,30 @@ def status() -> str:
     return render_template("status.html", status=services().status.get(actor()))
 
 
-@blueprint.get("/bin")
+@blueprint.get("/trash")
 @rule("member")
-def show_bin() -> str:
-    return render_template("bin.html", items=services().bin.list(actor()))
+def show_trash() -> str:
+    return render_template("trash.html", items=services().trash.list(actor()))
 
 
-@blueprint.post("/bin/<item_id>/restore")
+@blueprint.post("/trash/<item_id>/restore")
 @rule("member")
 def restore(item_id: str) -> ResponseReturnValue:
-    services().bin.restore(actor(), item_id)
+    services().trash.restore(actor(), item_id)
     flash("Restored. It is in the library again.")
-    return redirect(url_for(".show_bin"))
+    return redirect(url_for(".show_trash"))
 
 
-@blueprint.post("/bin/<item_id>/erase")
+@blueprint.post("/trash/<item_id>/erase")
 @rule("member")
 def erase(item_id: str) -> ResponseReturnValue:
-    services().bin.erase(actor(), item_id)
-    return redirect(url_for(".show_bin"))
+    services().trash.erase(actor(), item_id)
+    return redirect(url_for(".show_trash"))
 
 
-@blueprint.post("/bin/empty")
+@blueprint.post("/trash/empty")
 @rule("member")
 def empty() -> ResponseReturnValue:
-    for item in services().bin.list(actor()):
-        services().bin.erase(actor(), item.id)
-    return redirect(url_for(".show_bin"))
+    for item in services().trash.list(actor()):
+        services().trash.erase(actor(), item.id)
+    return redirect(url_for(".show_trash"))

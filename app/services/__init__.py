@@ -3,7 +3,6 @@
 from cofire.app.services.access import LOCAL, Actor, Denied, NotFound, OverLimit
 from cofire.app.services.accounts import Accounts
 from cofire.app.services.audits import Audits
-from cofire.app.services.bin import Bin
 from cofire.app.services.downloads import Downloads
 from cofire.app.services.jobs import Jobs
 from cofire.app.services.mappings import Mappings
@@ -11,6 +10,7 @@ from cofire.app.services.people import People
 from cofire.app.services.recordings import Recordings
 from cofire.app.services.runs import Runs
 from cofire.app.services.status import Status
+from cofire.app.services.trash import Trash
 from cofire.app.services.uploads import Uploads
 from cofire.worker.config import Config
 from cofire.worker.dispatch import Dispatcher
@@ -26,7 +26,7 @@ class Services:
         parts = self.store, Dispatcher(config)
         self.accounts = Accounts(*parts)
         self.audits = Audits(*parts)
-        self.bin = Bin(*parts)
+        self.trash = Trash(*parts)
         self.downloads = Downloads(*parts)
         self.jobs = Jobs(*parts)
         self.mappings = Mappings(*parts)

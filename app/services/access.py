@@ -48,9 +48,9 @@ def allows(actor: Actor, need: Need, row: RecordingRow | RunRow) -> bool:
     return need == "view" and recording.link in actor.links
 
 
-def check(actor: Actor, need: Need, row: RecordingRow | RunRow | None, binned: bool = False) -> None:
-    """Raise unless allowed. What is in the bin is hidden, except from calls about the bin."""
-    gone = row is None or bool(row.deleted) != binned or (isinstance(row, RunRow) and row.recording.deleted)
+def check(actor: Actor, need: Need, row: RecordingRow | RunRow | None, trashed: bool = False) -> None:
+    """Raise unless allowed. What is in the trash is hidden, except from calls about the trash."""
+    gone = row is None or bool(row.deleted) != trashed or (isinstance(row, RunRow) and row.recording.deleted)
     if row is None or gone or not allows(actor, "view", row):
         raise NotFound("There is nothing here that you may see. It may have been deleted, or no longer be shared.")
     if not allows(actor, need, row):

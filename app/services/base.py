@@ -28,7 +28,7 @@ class Service:
         self._alive = select(WorkerRow).where(WorkerRow.until > store.now)
 
     def open(
-        self, session: Session, actor: Actor, need: Need, table: type[Guarded], row_id: Any, binned: bool = False
+        self, session: Session, actor: Actor, need: Need, table: type[Guarded], row_id: Any, trashed: bool = False
     ) -> Guarded:
         """The recording or run, if the actor may. In a transaction that writes, it is locked too."""
         row = None
@@ -37,7 +37,7 @@ class Service:
                 row = locked(session, table, row_id)
             else:
                 row = session.get(table, row_id)
-        check(actor, need, row, binned)
+        check(actor, need, row, trashed)
         assert row
         return row
 
@@ -62,7 +62,7 @@ class Service:
             if used + more > self.config.user_storage_gb * GB:
                 raise OverLimit(
                     f"That would exceed the {self.config.user_storage_gb:g} GB that each person may store "
-                    f"({used / GB:.3g} GB are used). Delete something and empty the bin, or ask an administrator."
+                    f"({used / GB:.3g} GB are used). Delete something and empty the trash, or ask an administrator."
                 )
 
     def check_work(self, session: Session, user_id: str | None) -> None:

@@ -83,7 +83,7 @@ class JobInfo(Info):
     files: list[str]
 
 
-class BinnedInfo(Info):
+class TrashedInfo(Info):
     kind: Literal["recording", "run"]
     id: str
     name: str

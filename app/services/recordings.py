@@ -120,7 +120,7 @@ class Recordings(Service):
             self.open(session, actor, "manage", RecordingRow, recording_id).name = clean_name(name)
 
     def delete(self, actor: Actor, recording_id: str) -> None:
-        """Move it and its runs to the bin, and stop those that are under way."""
+        """Move it and its runs to the trash, and stop those that are under way."""
         with self.store.write() as session:
             self.open(session, actor, "manage", RecordingRow, recording_id).deleted = time.time()
             active = select(RunRow.id).where(RunRow.recording_id == recording_id, RunRow.state.in_(ACTIVE))

@@ -113,7 +113,7 @@ class Runs(Service):
             self.open(session, actor, "manage", RunRow, run_id).name = clean_name(name)
 
     def delete(self, actor: Actor, run_id: str) -> None:
-        """Stop it and move it to the bin."""
+        """Stop it and move it to the trash."""
         with self.store.write() as session:
             self.open(session, actor, "manage", RunRow, run_id).deleted = time.time()
             stop(self.store, session, run_id)

@@ -25,7 +25,7 @@ def original(tmp_path_factory, small_recording, work):
     work(services)
     services.runs.name_cluster(owner, finished, 1, "Reach", "a note")
     services.runs.start(owner, recording_id, {"chains": 2, "draws": 20})
-    services.recordings.delete(owner, services.recordings.add(owner, small_recording, "Binned").id)
+    services.recordings.delete(owner, services.recordings.add(owner, small_recording, "Trashed").id)
     back_up(services.store, archive := io.BytesIO())
     return services, owner, archive.getvalue()
 
@@ -37,7 +37,7 @@ def contents(services, owner):
     return (
         files,
         runs,
-        [part.list(owner) for part in (services.recordings, services.bin, services.mappings, services.people)],
+        [part.list(owner) for part in (services.recordings, services.trash, services.mappings, services.people)],
     )
 
 

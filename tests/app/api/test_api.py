@@ -75,8 +75,8 @@ def test_follow_cancel_delete_and_restore(server, call, small_recording, wait_un
 
     call("DELETE", path, 204)
     call("GET", path, 404)
-    assert run["id"] in [item["id"] for item in call("GET", "/bin")]
-    call("POST", f"/bin/{run['id']}/restore", 204)
+    assert run["id"] in [item["id"] for item in call("GET", "/trash")]
+    call("POST", f"/trash/{run['id']}/restore", 204)
     assert call("GET", path)["state"] == "cancelled"
 
 

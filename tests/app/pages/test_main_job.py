@@ -125,6 +125,6 @@ def test_settings_covariates_power_extend_rename_and_delete(server, page, figure
     page.get_by_role("button", name="Save").click()
     expect(page.locator("h1")).to_have_text("Without speed")
     page.get_by_role("button", name="Edit").click()
-    page.get_by_role("button", name="Move to the bin").click()
+    page.get_by_role("button", name="Move to the trash").click()
     expect(page.locator("h1")).to_have_text("speed")
     assert run_id not in [run.id for run in server.services.runs.list(server.actor)]

@@ -19,7 +19,7 @@ def sign_in(lab, name, password, path="/login", address="127.0.0.1"):
 
 
 def signed_in(client, **options):
-    return client.get("/api/v1/bin", **options).status_code == 200
+    return client.get("/api/v1/trash", **options).status_code == 200
 
 
 def test_a_stranger_is_sent_to_sign_in_and_then_back(lab):
@@ -131,6 +131,6 @@ def test_names_stay_text_on_the_plain_pages(lab):
         services.recordings.rename(owner, target.recording, MARKUP)
     services.recordings.delete(owner, lab.shared.recording)
     pages = [client.get("/status"), lab.client("admin").get("/people"), sign_in(lab, MARKUP, "wrong")[1]]
-    pages += map(lab.client("owner").get, ("/account", "/bin", f"/share/{lab.private.recording}"))
+    pages += map(lab.client("owner").get, ("/account", "/trash", f"/share/{lab.private.recording}"))
     for page in pages:
         assert escape(MARKUP) in page.text and "<img" not in page.text

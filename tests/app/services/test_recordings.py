@@ -53,26 +53,26 @@ def test_search_takes_words_in_any_case_and_no_wildcards(services, small_recordi
     assert found("%") == ["100% PMd"] and found("' OR 1=1 --") == [] and len(found("")) == 3
 
 
-def test_the_bin_restores_a_recording_with_its_runs_and_erases_all_of_it(services, small_recording, work):
+def test_the_trash_restores_a_recording_with_its_runs_and_erases_all_of_it(services, small_recording, work):
     recordings, runs = services.recordings, services.runs
     recording_id = recordings.add(LOCAL, small_recording, "Day 1").id
     finished = runs.start(LOCAL, recording_id, {"chains": 2, "draws": 20}).id
     work(services)
     waiting = runs.start(LOCAL, recording_id, {}).id
     with pytest.raises(NotFound):
-        services.bin.erase(LOCAL, recording_id)  # it is not in the bin
+        services.trash.erase(LOCAL, recording_id)  # it is not in the trash
 
     recordings.delete(LOCAL, recording_id)
     tidy(services.store, grace=-1)
     assert not recordings.list(LOCAL) and not runs.list(LOCAL)
     with pytest.raises(NotFound):
         runs.result(LOCAL, finished)
-    services.bin.restore(LOCAL, *(item.id for item in services.bin.list(LOCAL)))
+    services.trash.restore(LOCAL, *(item.id for item in services.trash.list(LOCAL)))
     assert runs.result(LOCAL, finished).verdict.draws == 20 and runs.get(LOCAL, waiting).state == "cancelled"
 
     recordings.delete(LOCAL, recording_id)
-    services.bin.erase(LOCAL, recording_id)
-    assert not services.bin.list(LOCAL) and not files_of(services)
+    services.trash.erase(LOCAL, recording_id)
+    assert not services.trash.list(LOCAL) and not files_of(services)
 
 
 def test_cancelling_an_extension_gives_back_the_finished_run(services, small_recording, work):
