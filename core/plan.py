@@ -115,7 +115,7 @@ def _check_size(recording: Recording, settings: Settings) -> None:
     cells = prod(panel_grid(recording, "cell" if settings.scope == "linked" else settings.scope))
     if neurons * cells > MOST_LABELS:
         raise InputError(
-            f"{neurons:,} neurons in {cells:,} cells are too many: a fit takes at most {MOST_LABELS:,} neurons x cells. "
+            f"{neurons:,} neurons in {cells:,} cells are too many: the limit is {MOST_LABELS:,} neurons x cells. "
             f"Merge the {bins:,} bins into wider ones, or use the overall scope."
         )
 
