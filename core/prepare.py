@@ -8,7 +8,7 @@ from cofire.core.bursts import burst_trials
 from cofire.core.dropouts import lost_trials
 from cofire.core.errors import InputError
 from cofire.core.recording import Recording, as_counts
-from cofire.core.whiten import even_out, flatten_spectra, normal_scores
+from cofire.core.whiten import capped_scores, even_out, flatten_spectra, normal_scores
 
 FEWEST_ACTIVE_TRIALS = 5
 FEWEST_CONTRASTS = 3
@@ -21,7 +21,7 @@ class Residuals(NamedTuple):
     noise: np.ndarray  # neuron x condition x bin: the spread of the noise that makes up for a near-silent cell
     observed: np.ndarray
     active: np.ndarray  # where a value differs from the neuron's lowest: for counts, where it spiked
-    exposure: np.ndarray  # neuron x condition x bin: the relative size that a shared signal would have; mean square 1
+    exposure: np.ndarray  # neuron x condition x bin: how much of a shared signal would show, from 0 to 1
     covariates: np.ndarray  # trial x q: orthonormal directions that were regressed out
 
 
@@ -59,7 +59,7 @@ def order_is_lost(recording: Recording) -> bool:
 def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, ...] = ()) -> Residuals:
     """Square roots of counts less each cell's mean and the covariates' effect.
 
-    `whiten` also takes normal scores, which tame artefact trials, and removes each neuron's slow drift and the
+    `whiten` also tames the tails, as of artefact trials, and removes each neuron's slow drift and the
     dependence between its bins, evens out its cells, and treats the trials in which it was lost or burst as missing.
     """
     spoilt = lost_trials(recording) | burst_trials(recording) if whiten else None
@@ -71,7 +71,8 @@ def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, 
     spread = _cell_sums(values**2, condition)
     varies = spread > 1e-20 * spread.max(axis=(1, 2), keepdims=True)
     if whiten:
-        values = _centre(normal_scores(_regress(values, observed, design, condition), observed), observed, condition)
+        tame = normal_scores if counts is None else capped_scores
+        values = _centre(tame(_regress(values, observed, design, condition), observed), observed, condition)
     values = _regress(values, observed, design, condition)
     values = (flatten_spectra(values) if whiten else values) * observed * varies[:, condition]
     squares, freedom = _cell_sums(values**2, condition), np.maximum(_cell_sums(observed, condition) - 1, 0)
@@ -90,7 +91,8 @@ def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, 
         * _cell_means(observed, np.ones_like(observed), condition)
     )
     mean_size = np.average(size, axis=1, weights=np.bincount(condition)).mean(axis=1)
-    exposure = np.sqrt(size / np.maximum(mean_size, 1e-300)[:, None, None])
+    # Never above 1: not every coupling grows with the rate, and one expected too tight would read as a departure.
+    exposure = np.sqrt(np.minimum(size / np.maximum(mean_size, 1e-300)[:, None, None], 1))
     active = observed & (raw > np.where(observed, raw, np.inf).min(axis=(1, 2), keepdims=True))
     return Residuals(
         (values * scale[:, condition]).astype(np.float32), noise.astype(np.float32), observed, active, exposure, design

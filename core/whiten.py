@@ -5,7 +5,7 @@ from scipy.fft import dct, idct
 from scipy.special import ndtri
 
 _DRIFT_RATIOS = np.r_[0, np.geomspace(1e-4, 3, 24)]  # random-walk variance per trial, over white variance
-# A neuron whose normal scores vary less than this is nearly always silent. Scaled up further, one chance coincidence
+# A neuron whose scores vary less than this is nearly always silent. Scaled up further, one chance coincidence
 # with another such neuron would look like strong evidence.
 _LEAST_VARIANCE = 0.5
 _CELL_VARIANCE_RANGE = (0.7, 1.5)
@@ -25,6 +25,16 @@ def normal_scores(values: np.ndarray, observed: np.ndarray) -> np.ndarray:
     ranks = np.empty(keys.shape)
     np.put_along_axis(ranks, order, (first + last + 1) / 2, axis=1)
     return ndtri(np.where(observed, ranks / np.maximum(observed.sum(axis=1, keepdims=True), 1), 0.5))
+
+
+def capped_scores(values: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """Z-scores over trials, capped where normal scores would end.
+
+    For counts, which ranks do not suit: with few distinct values, a spike and none can fall on neighbouring ranks.
+    """
+    trials = np.maximum(observed.sum(axis=1, keepdims=True), 2)
+    spread = np.sqrt((values**2).sum(axis=1, keepdims=True) / trials)
+    return np.clip(values / np.maximum(spread, 1e-9), ndtri(0.5 / trials), -ndtri(0.5 / trials))
 
 
 def flatten_spectra(values: np.ndarray) -> np.ndarray:

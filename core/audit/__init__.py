@@ -102,7 +102,7 @@ def _variability(recording: Recording, usable: np.ndarray, numbers: np.ndarray) 
                 f"trial {numbers[j]} (the population is {abs(z):.0f} SD {'low' if z < 0 else 'high'})"
                 for j, z in artefacts.items()
             ],
-            "For each neuron, the fit treats a trial that lies 5 SD out as missing and ranks the others, so an extreme "
+            "For each neuron, the fit treats a trial that lies 5 SD out as missing and caps the others, so an extreme "
             "trial counts for little more than an ordinary one. If there are many, leave them out.",
             trials=tuple(artefacts),
         ),

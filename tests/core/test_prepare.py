@@ -62,6 +62,14 @@ def test_neurons_that_fire_in_one_condition_correlate_no_more_than_chance():
     assert inflation(recording) < 1.25
 
 
+def test_two_copies_of_a_sparse_unit_stay_alike_in_every_cell():
+    rng = np.random.default_rng(0)
+    condition = rng.permutation(240) % 8
+    spikes = rng.poisson(0.3 + 0.1 * condition[:, None], (240, 3))
+    values = residuals(Recording(np.stack([spikes, spikes + (rng.random((240, 3)) < 0.03)]), condition)).values
+    assert min(np.corrcoef(values[:, condition == c, b])[0, 1] for c in range(8) for b in range(3)) > 0.7
+
+
 def test_covariates_are_regressed_out_without_inflating_chance():
     rng = np.random.default_rng(0)
     covariates = {name: rng.standard_normal(16) for name in "abcd"}
