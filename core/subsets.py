@@ -26,4 +26,4 @@ def contrasts_of(
         observed=residuals.observed[:, trials],
         covariates=residuals.covariates[trials],
     )
-    return contrasts(recording.select(trials=trials), part, panel, rng).data
+    return np.ascontiguousarray(contrasts(recording.select(trials=trials), part, panel, rng).data)

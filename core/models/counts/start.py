@@ -65,7 +65,8 @@ def started(
     bounds = np.searchsorted(seen.cell, np.arange(mean.shape[1] + 1)) if roaming else np.array([0, len(seen.cell)])
     exposure = np.ones((len(own), len(bounds) - 1))
     linked = new_linked(pilot.model, pilot.partition, bounds, exposure, roaming or 1, pilot.prior.components)
-    model = new_counts(seen, linked, np.r_[population.T @ weighted, covariates], latent, prior)
+    regressors = np.ascontiguousarray(np.r_[population.T @ weighted, covariates])  # another layout would recompile
+    model = new_counts(seen, linked, regressors, latent, prior)
     model.slopes[:] = slopes
 
     noise = np.mean(private**2, axis=1, keepdims=True)
