@@ -10,7 +10,7 @@ FEWEST_TRIALS = 20
 
 
 def burst_trials(recording: Recording) -> np.ndarray:
-    """Neuron x trial. Even as ranks, one such trial that many neurons share is enough to make them a cluster."""
+    """Neuron x trial. Even capped, one such trial that many neurons share is enough to make them a cluster."""
     neurons, trials, _ = recording.counts.shape
     seen = np.isfinite(recording.counts).all(axis=2)
     if trials < FEWEST_TRIALS:

@@ -74,7 +74,7 @@ def contrasts(
         if share < 1:
             repeats = rng.permutation(repeats)[: 1 + int(share * (len(repeats) - 1) + rng.random())]
         parts.append(_helmert(values[:, repeats].transpose(0, 2, 1)))
-    data = np.concatenate([part.reshape(len(values), -1) for part in parts], axis=1)
+    data = np.ascontiguousarray(np.concatenate([part.reshape(len(values), -1) for part in parts], axis=1))
     data /= np.sqrt(np.maximum(np.einsum("nc,nc->n", data, data), 1e-30) / max(data.shape[1], 1))[:, None]
     return Contrasts(data, np.r_[0, np.repeat([part.shape[2] for part in parts], len(panel.bins)).cumsum()])
 

@@ -105,7 +105,7 @@ def _preparation(study: Study, whitened: bool) -> str:
     steps.append(" neuron's mean in each condition and bin was removed")
     steps.append(f", as was the linear effect of {', '.join(covariates)}." if covariates else ".")
     if whitened:
-        steps.append(" Residuals were replaced by normal scores and whitened across bins and against slow drift.")
+        steps.append(" Residuals had their extremes limited, and were whitened across bins and against slow drift.")
     return "".join(steps)
 
 
