@@ -21,7 +21,7 @@ class Residuals(NamedTuple):
     noise: np.ndarray  # neuron x condition x bin: the spread of the noise that makes up for a near-silent cell
     observed: np.ndarray
     active: np.ndarray  # where a value differs from the neuron's lowest: for counts, where it spiked
-    exposure: np.ndarray  # neuron x condition x bin: how much of a shared signal would show, from 0 to 1
+    exposure: np.ndarray  # neuron x condition x bin: the relative size that a shared signal would have
     covariates: np.ndarray  # trial x q: orthonormal directions that were regressed out
 
 
@@ -91,8 +91,8 @@ def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, 
         * _cell_means(observed, np.ones_like(observed), condition)
     )
     mean_size = np.average(size, axis=1, weights=np.bincount(condition)).mean(axis=1)
-    # Never above 1: not every coupling grows with the rate, and one expected too tight would read as a departure.
-    exposure = np.sqrt(np.minimum(size / np.maximum(mean_size, 1e-300)[:, None, None], 1))
+    # The mean square must stay 1: with less, a neuron could join any cluster at no cost, as with a loading of 0.
+    exposure = np.sqrt(size / np.maximum(mean_size, 1e-300)[:, None, None])
     active = observed & (raw > np.where(observed, raw, np.inf).min(axis=(1, 2), keepdims=True))
     return Residuals(
         (values * scale[:, condition]).astype(np.float32), noise.astype(np.float32), observed, active, exposure, design
