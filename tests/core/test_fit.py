@@ -13,7 +13,7 @@ from cofire.core.plan import advance, make_plan
 from cofire.core.posterior.estimate import number_by_size
 from cofire.core.simulate import Experiment, demo, simulate
 
-SMALL = Experiment(neurons=16, directions=3, repeats=30, bins=2, sizes=(5, 4), coupling=0.5)
+SMALL = Experiment(neurons=16, directions=3, repeats=30, bins=2, rate=15, sizes=(5, 4), coupling=0.5)
 
 
 def called(result):
