@@ -49,6 +49,8 @@ def main() -> None:
         data, pairs = simulated(neurons, columns, clusters, arguments.seed), np.triu_indices(neurons, 1)
         samplers = {}
         for name in arguments.samplers:
+            if name == "JAGS" and data.size > 10_000:  # minutes per chain, for a few effective samples
+                continue
             start = cpu_seconds()
             samplers[name] = SAMPLERS[name].prepare(data, clusters), cpu_seconds() - start
         long_run = ours.prepare(data, clusters, REFERENCE_DRAWS)
