@@ -28,8 +28,8 @@ class Residuals(NamedTuple):
 def exclusions(recording: Recording) -> dict[int, str]:
     """The neurons that cannot be analysed, by position, with the reason."""
     observed = _observed(recording)
-    lowest = np.where(observed, recording.counts, np.inf).min(axis=(1, 2))
-    active = (observed & (recording.counts > lowest[:, None, None])).any(axis=2).sum(axis=1)
+    above, lowest = _active(recording, observed)
+    active = above.any(axis=2).sum(axis=1)
     varies = np.abs(_centre(np.nan_to_num(recording.counts), observed, recording.condition_index)).max(axis=(1, 2))
     size = np.abs(np.nan_to_num(recording.counts)).max(axis=(1, 2))
     fewest = fewest_active(recording.counts.shape[1])
@@ -65,9 +65,7 @@ def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, 
     spoilt = lost_trials(recording) | burst_trials(recording) if whiten else None
     observed, condition = _observed(recording, spoilt), recording.condition_index
     design = _design(recording, covariates)
-    raw = np.where(observed, recording.counts, 0.0)
-    counts = as_counts(raw)
-    values = _centre(raw if counts is None else np.sqrt(counts), observed, condition)
+    values, counts = _deviations(recording, observed)
     spread = _cell_sums(values**2, condition)
     varies = spread > 1e-20 * spread.max(axis=(1, 2), keepdims=True)
     if whiten:
@@ -75,7 +73,7 @@ def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, 
         values = _centre(tame(_regress(values, observed, design, condition), observed), observed, condition)
     values = _regress(values, observed, design, condition)
     values = (flatten_spectra(values) if whiten else values) * observed * varies[:, condition]
-    squares, freedom = _cell_sums(values**2, condition), np.maximum(_cell_sums(observed, condition) - 1, 0)
+    squares, freedom = _squares(values, observed, condition)
     if whiten:
         scale, noise = even_out(squares, _over_cells(np.maximum, values**2, condition), freedom)
     else:
@@ -83,29 +81,43 @@ def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, 
         noise = np.zeros_like(squares)
         scale = noise + 1 / np.sqrt(np.maximum(variance, 1e-300))[:, None, None]
 
-    size = _cell_means(observed if counts is None else counts, np.ones_like(observed), condition)
     signal = squares * scale**2
-    size *= (
-        signal
-        / np.maximum(signal + freedom * noise**2, 1e-300)
-        * _cell_means(observed, np.ones_like(observed), condition)
-    )
-    mean_size = np.average(size, axis=1, weights=np.bincount(condition)).mean(axis=1)
-    # The mean square must stay 1: with less, a neuron could join any cluster at no cost, as with a loading of 0.
-    exposure = np.sqrt(size / np.maximum(mean_size, 1e-300)[:, None, None])
-    active = observed & (raw > np.where(observed, raw, np.inf).min(axis=(1, 2), keepdims=True))
-    return Residuals(
-        (values * scale[:, condition]).astype(np.float32), noise.astype(np.float32), observed, active, exposure, design
-    )
+    exposure = _exposure(counts, observed, signal / np.maximum(signal + freedom * noise**2, 1e-300), condition)
+    values = (values * scale[:, condition]).astype(np.float32)
+    return Residuals(values, noise.astype(np.float32), observed, _active(recording, observed)[0], exposure, design)
 
 
 def variances(recording: Recording) -> tuple[np.ndarray, np.ndarray]:
     """Neuron x condition x bin: the sum of squares around the cell's mean, and its degrees of freedom."""
-    observed, condition = _observed(recording), recording.condition_index
+    observed = _observed(recording)
+    return _squares(_deviations(recording, observed)[0], observed, recording.condition_index)
+
+
+def _deviations(recording: Recording, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The values, or the square roots of counts, less each cell's mean; and the counts, if that is what they are."""
     raw = np.where(observed, recording.counts, 0.0)
     counts = as_counts(raw)
-    values = _centre(raw if counts is None else np.sqrt(counts), observed, condition)
+    return _centre(raw if counts is None else np.sqrt(counts), observed, recording.condition_index), counts
+
+
+def _squares(values: np.ndarray, observed: np.ndarray, condition: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return _cell_sums(values**2, condition), np.maximum(_cell_sums(observed, condition) - 1, 0)
+
+
+def _active(recording: Recording, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where a value lies above its neuron's lowest, and each neuron's lowest."""
+    lowest = np.where(observed, recording.counts, np.inf).min(axis=(1, 2))
+    return observed & (recording.counts > lowest[:, None, None]), lowest
+
+
+def _exposure(counts: np.ndarray | None, observed: np.ndarray, real: np.ndarray, condition: np.ndarray) -> np.ndarray:
+    """From each cell's rate, the share of it that was observed, and the share of its variance that is `real`."""
+    everywhere = np.ones_like(observed)
+    size = _cell_means(observed if counts is None else counts, everywhere, condition)
+    size *= real * _cell_means(observed, everywhere, condition)
+    # The mean square must stay 1: with less, a neuron could join any cluster at no cost, as with a loading of 0.
+    mean_size = np.average(size, axis=1, weights=np.bincount(condition)).mean(axis=1)
+    return np.sqrt(size / np.maximum(mean_size, 1e-300)[:, None, None])
 
 
 def _observed(recording: Recording, lost: np.ndarray | None = None) -> np.ndarray:
