@@ -4,16 +4,15 @@ python benchmarks/clicks.py [NEURONS ...]      (default: 63, the demo, and 1000;
 """
 
 import os
-import shutil
 import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from clients import browser_page
+from playwright.sync_api import Page
 from servers import Server
 
 from cofire.core.simulate import DEMO, demo, simulate
@@ -34,17 +33,6 @@ STOPWATCH = """() => { window.answer = new Promise((resolve) => addEventListener
   };
   requestAnimationFrame(frame);
 }, { once: true, capture: true })); }"""
-
-
-@contextmanager
-def browser_page() -> Iterator[Page]:
-    with sync_playwright() as playwright:
-        options = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.set_default_timeout(120_000)
-        yield page
-        browser.close()
 
 
 def click(page: Page, selector: str, place: tuple[float, float] = (0.5, 0.5)) -> float:

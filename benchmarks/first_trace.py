@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from clicks import browser_page
+from clients import browser_page
 from servers import Server
 
 ROUNDS = 5

@@ -6,7 +6,7 @@ PYTHONPATH=benchmarks python docs/screenshots.py
 import tempfile
 from pathlib import Path
 
-from clicks import browser_page
+from clients import browser_page
 from playwright.sync_api import Page
 from servers import Server
 

@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 
 import pytest
 import servers
+from clients import CHROMIUM_FLAGS
+from playwright.sync_api import expect, sync_playwright
 from threadpoolctl import threadpool_limits
 
 from cofire.app.services import Services
@@ -14,8 +16,6 @@ from cofire.app.services.kinds import KINDS
 from cofire.core.simulate import Experiment, simulate
 from cofire.worker.config import Config
 from cofire.worker.slots import Slots
-
-CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -100,8 +100,6 @@ def postgres_server():
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
-
     names = ("chromium", "chromium-browser", "google-chrome")
     path = found(next(filter(None, map(shutil.which, names)), None), "Chromium")
     with sync_playwright() as playwright:
@@ -116,8 +114,6 @@ def new_page(browser):
 
     A test that means to cause an error takes it out of `page.problems`.
     """
-    from playwright.sync_api import expect
-
     pages = []
     expect.set_options(timeout=60_000)
 
