@@ -35,7 +35,7 @@ window.cofire = window.cofire || {};
     };
   };
 
-  const useQuery = () => new URLSearchParams(React.useSyncExternalStore(cofire.onMove, () => location.search));
+  cofire.useQuery = () => new URLSearchParams(React.useSyncExternalStore(cofire.onMove, () => location.search));
 
   const holds = (query, changes) =>
     Object.entries(changes).every(([field, value]) => `${query.getAll(field).sort()}` === `${listed(value).sort()}`);
@@ -58,37 +58,20 @@ window.cofire = window.cofire || {};
   };
 
   cofire.Choose = ({ changes, current, className, children }) => {
-    const query = useQuery();
+    const query = cofire.useQuery();
     const active = current ?? holds(query, changes);
     return h("a", { href: changed(changes), onClick: following(changes), className, "aria-current": active || null }, children);
   };
 
   cofire.CopyLink = () => {
     const [copied, setCopied] = React.useState("");
-    useQuery();
+    cofire.useQuery();
     const onClick = () => navigator.clipboard.writeText(location.href).then(() => setCopied(location.href));
     return h("button", { className: "button", onClick }, copied === location.href ? "Copied" : "Copy link");
   };
 
-  cofire.Bound = ({ kind, field, fallback, options }) => {
-    const found = useQuery().getAll(field);
-    const stored = kind === "MultiSelect" ? found : (found.at(-1) ?? fallback ?? null);
-    // What is being typed into a number counts once it is whole and in range.
-    const [typed, setTyped] = React.useState(null);
-    React.useEffect(() => setTyped(null), [`${stored}`]);
-    const setProps = ({ value }) => {
-      if (value === undefined) return;
-      if (kind === "NumberInput" && !(value !== "" && value >= options.min && value <= options.max)) return setTyped(value);
-      if (`${listed(value)}` !== `${listed(stored)}`) cofire.choose({ [field]: value });
-      setTyped(null);
-    };
-    const value = kind === "NumberInput" ? (typed ?? Number(stored)) : stored;
-    const held = React.useMemo(() => value, [JSON.stringify(value)]);
-    return h(dash_mantine_components[kind], { ...options, value: held, setProps });
-  };
-
   cofire.Listing = ({ label, columns, rows, choices }) => {
-    const query = useQuery();
+    const query = cofire.useQuery();
     const numeric = columns.map((_, column) => column > 0 && rows.some((row) => /^-?\d/.test(row[column])));
     const decimals = columns.map((_, column) => Math.max(0, ...rows.map((row) => `${row[column]}`.split(".")[1]?.length ?? 0)));
     const shown = (value, column) => (typeof value === "number" && decimals[column] < 5 && !`${value}`.includes("e") ? value.toFixed(decimals[column]) : value);

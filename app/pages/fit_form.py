@@ -8,6 +8,7 @@ from dash import ALL, Input, Output, State, ctx, html
 
 from cofire.app.pages.context import callback, go, services
 from cofire.app.pages.parts import button, card, duration, fold, muted, notice, stack
+from cofire.app.pages.widgets import Pick
 from cofire.app.server.guard import actor, rule
 from cofire.app.services.infos import RecordingInfo
 from cofire.core.checks.advice import advice
@@ -37,7 +38,8 @@ def section(info: RecordingInfo) -> html.Section:
         }
         for group, flag in (("Bayesian models", False), ("Conventional methods, for comparison", True))
     ]
-    model = dmc.Select(id={"setting": "model"}, label="Model", data=groups, value=first, allowDeselect=False, **SMALL)
+    options = SMALL | {"label": "Model", "allowDeselect": False}
+    model = Pick(id={"setting": "model"}, kind="Select", data=groups, value=first, options=options)
     recording = services().recordings.load(actor(), info.id)
     covariates, suited = list(recording.covariates), advice(recording)
     boxes = {
@@ -68,17 +70,18 @@ def _field(name: str, covariates: list[str]) -> Any:
     """A field that is left empty takes the default."""
     schema = _schema()[name]
     kinds = [kind for kind in schema.get("anyOf", [schema]) if kind.get("type") != "null"]
-    default = schema.get("default")
-    shared = SMALL | {"id": {"setting": name}, "label": schema["title"], "description": schema["description"]}
+    default, id = schema.get("default"), {"setting": name}
+    options = SMALL | {"label": schema["title"], "description": schema["description"]}
     if name == "covariates":
-        return dmc.MultiSelect(data=covariates, value=[], placeholder="None", **shared)
-    shared["placeholder"] = "Automatic" if default is None else str(default)
+        return Pick(id=id, kind="MultiSelect", data=covariates, value=[], options=options | {"placeholder": "None"})
+    options["placeholder"] = "Automatic" if default is None else str(default)
     if len(kinds) > 1:
-        return dmc.TextInput(value="", debounce=True, **shared)
+        return dmc.TextInput(id=id, value="", debounce=True, **options)
     if "enum" in kinds[0]:
-        optional = default is None
-        return dmc.Select(data=kinds[0]["enum"], value=default, allowDeselect=optional, clearable=optional, **shared)
-    return dmc.NumberInput(allowDecimal=kinds[0]["type"] == "number", hideControls=True, debounce=True, **shared)
+        options |= dict.fromkeys(("allowDeselect", "clearable"), default is None)
+        return Pick(id=id, kind="Select", data=kinds[0]["enum"], value=default, options=options)
+    decimal = kinds[0]["type"] == "number"
+    return dmc.NumberInput(id=id, allowDecimal=decimal, hideControls=True, debounce=True, **options)
 
 
 def _given(fields: list[dict[str, Any]]) -> dict[str, Any]:

@@ -45,6 +45,8 @@ def page(run_id: str) -> html.Div:
         dcc.Store(id="run-id", data=run.id),
         dcc.Store(id="run-stage", data=_stage(run)),
         dcc.Store(id="run-drawn", data=[""] * SLOTS),
+        dcc.Store(id="run-changed"),
+        dcc.Store(id="cluster-annotation"),
         Query(id="run-query"),
         Poll(id="run-poll", every=PACE * run.active),
         Poll(id="tab-poll", every=0),
@@ -118,12 +120,15 @@ def act(clicks: list[int | None], run_id: str) -> None:
     Output("tab-poll", "every"),
     Input("run-query", "search"),
     Input("run-stage", "data"),
+    Input("run-changed", "data"),
     Input("tab-poll", "tick"),
     State("run-id", "data"),
     State("run-drawn", "data"),
 )
 @rule("view", run="run_id")
-def draw(query: str | None, stage: str, tick: int | None, run_id: str, drawn: list[str]) -> tuple[Any, ...]:
+def draw(
+    query: str | None, stage: str, changed: float | None, tick: int | None, run_id: str, drawn: list[str]
+) -> tuple[Any, ...]:
     """A tab is made whole for every click, and only those of its sections that differ are sent."""
     scene = Scene(services().runs.get(actor(), run_id), View.parse(query))
     offered = {

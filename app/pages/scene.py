@@ -1,6 +1,7 @@
 """What a tab is drawn from."""
 
 import json
+import time
 from functools import cached_property
 from typing import Any
 from zlib import crc32
@@ -66,4 +67,4 @@ def start_job(clicks: list[int | None], run_id: str) -> None:
 
 def redraw() -> None:
     """From a callback, have the tab drawn again."""
-    set_props("tab-poll", {"every": 1})
+    set_props("run-changed", {"data": time.time()})

@@ -42,9 +42,24 @@ class CopyLink(_Widget):
 
 
 class Bound(_Widget):
-    """A Mantine Select, MultiSelect or NumberInput (`kind`) whose value is a `field` of the view."""
+    """A Mantine Select, MultiSelect, NumberInput or TextInput (`kind`) whose value is a `field` of the view."""
 
     properties = "kind field fallback options"
+
+
+class Pick(_Widget):
+    """A Mantine Select or MultiSelect (`kind`) of a form. `value` changes in the very moment of the pick."""
+
+    properties = "kind data value options"
+
+
+class Form(_Widget):
+    """Text `fields` with their saved `values`. Save puts them, with the `subject`, in the store whose id is `to`.
+
+    What is typed stays with its subject, also when the server sends the form again.
+    """
+
+    properties = "subject values fields to"
 
 
 class Listing(_Widget):

@@ -41,7 +41,7 @@ def _tuning(scene: Scene) -> list[Any]:
     }
     controls = row(
         segments("period", PERIODS, period),
-        Bound(kind="TextInput", field="angles", fallback="", options=field | {"debounce": True}),
+        Bound(kind="TextInput", field="angles", fallback="", options=field),
         kind="ends",
     )
 

@@ -3,15 +3,14 @@
 from typing import Any
 
 import dash_ag_grid as dag
-import dash_mantine_components as dmc
-from dash import Input, State, dcc, html
+from dash import Input, State, html
 
 from cofire.app.figures.chart import colour
 from cofire.app.pages.context import callback, services, tell
-from cofire.app.pages.parts import button, card, download, fold, muted, notice, row, tiles
+from cofire.app.pages.parts import card, download, fold, muted, notice, row, tiles
 from cofire.app.pages.scene import Scene, redraw
 from cofire.app.pages.tabs.atlas import side_by_side
-from cofire.app.pages.widgets import Choose, Listing
+from cofire.app.pages.widgets import Choose, Form, Listing
 from cofire.app.server.guard import actor, rule
 from cofire.app.wording import headline, meaning, population
 from cofire.core.outputs import membership_table
@@ -99,19 +98,11 @@ def _detail(scene: Scene) -> html.Section | None:
     ]
     note = study.notes.get(cluster, "")
     figures = [scene.figure(name, 190, cluster=cluster) for name in ("members", "psth", "tuning", "areas")]
-    form = row(
-        dcc.Store(id="cluster-number", data=cluster),
-        dmc.TextInput(
-            id="cluster-name",
-            label=f"Name of cluster {cluster}",
-            value=study.names.get(cluster, ""),
-            size="xs",
-            w=220,
-            debounce=True,
-        ),
-        dmc.TextInput(id="cluster-note", label="Note", value=note, size="xs", flex=1, debounce=True),
-        button("Save", "cluster-save"),
-        kind="ends",
+    form = Form(
+        subject=cluster,
+        values={"name": study.names.get(cluster, ""), "note": note},
+        fields={"name": {"label": f"Name of cluster {cluster}", "w": 220}, "note": {"label": "Note", "flex": 1}},
+        to="cluster-annotation",
     )
     return card(
         row(*chips, len(chips) < len(study.clusters) and muted("The others are in the bar above.")),
@@ -127,18 +118,10 @@ def _excluded(scene: Scene) -> html.Section | None:
     return card(fold(f"Excluded neurons ({len(rows)})", listing)) if rows else None
 
 
-@callback(
-    Input("cluster-save", "n_clicks"),
-    Input("cluster-name", "n_submit"),
-    Input("cluster-note", "n_submit"),
-    State("run-id", "data"),
-    State("cluster-number", "data"),
-    State("cluster-name", "value"),
-    State("cluster-note", "value"),
-)
+@callback(Input("cluster-annotation", "data"), State("run-id", "data"))
 @rule("edit", run="run_id")
-def annotate(clicks: int, by_name: int, by_note: int, run_id: str, cluster: int, name: str, note: str) -> None:
-    if clicks or by_name or by_note:
-        services().runs.name_cluster(actor(), run_id, cluster, name, note)
-        tell(f"Saved the name and note of cluster {cluster}.")
+def annotate(saved: dict[str, Any] | None, run_id: str) -> None:
+    if saved:
+        services().runs.name_cluster(actor(), run_id, saved["subject"], saved["name"], saved["note"])
+        tell(f"Saved the name and note of cluster {saved['subject']}.")
         redraw()
