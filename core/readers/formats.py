@@ -13,8 +13,8 @@ _READERS = {
     "parquet": "tables.layouts",
     "npy": "arrays.npz",
     "npz": "arrays.npz",
-    "mat5": "arrays.matlab",
-    "mat73": "arrays.matlab",
+    "mat5": "arrays.mat5",
+    "mat73": "arrays.mat73",
     "hdf5": "arrays.hdf5",
     "phy": "spikes.phy",
 }

@@ -28,7 +28,7 @@ UNPICKLE = (
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".p", ".pt", ".pth", ".joblib")
 _STARTS = {
     rb"\x93NUMPY": "npy",
-    rb"MATLAB 7\.3": "mat73",
+    rb"(?s)MATLAB.{118}(\x00\x02IM|\x02\x00MI)": "mat73",  # by its number, since the words before it may name version 5
     rb"MATLAB 5": "mat5",
     rb"\x89HDF": "hdf5",
     rb"PAR1[\x00-\x08\x0e-\x1f]": "parquet",

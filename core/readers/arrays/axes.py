@@ -28,17 +28,13 @@ _AXIS_OF = {
 }
 
 
-def read_array(source: Source, name: str, array: np.ndarray) -> Recording:
-    return read_variables(source, {name: Variable.of(array)})
-
-
 def read_variables(source: Source, variables: dict[str, Variable]) -> Recording:
     name = choose_variable(source, variables)
-    if name is None:
+    if name is None or variables[name].is_table:
         from cofire.core.readers.tables.layouts import read_table
         from cofire.core.readers.tables.load import from_vectors
 
-        return read_table(from_vectors(source, table_columns(source, variables)))
+        return read_table(from_vectors(source, table_columns(source, variables, name)))
     variable = variables[name]
     if "condition" in variables and variables["condition"].rank > 1 and not (source.mapping.condition or source.events):
         raise source.error(f"condition is {variables['condition'].described}; expected one label per trial.")

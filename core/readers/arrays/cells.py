@@ -1,11 +1,15 @@
-"""MATLAB's structs and cell arrays, as plain named arrays."""
+"""MATLAB's structs, tables and cell arrays, as plain named arrays."""
 
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cofire.core.readers.arrays.variables import Variable
+from cofire.core.readers.arrays.variables import Variable, is_vector
+
+
+class Columns(dict[str, Any]):
+    """A table. As in a struct, each column is a variable; and so is the whole."""
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> tuple[dict[str, Variable], list[str]]:
@@ -20,11 +24,20 @@ def flatten(tree: dict[str, Any], prefix: str = "") -> tuple[dict[str, Variable]
             inner, inner_unread = flatten(node, f"{name}.")
             variables |= inner
             unread += inner_unread
+            if isinstance(node, Columns):
+                variables |= _as_table(name, inner)
         elif node is None:
             unread.append(name)
         else:
             variables[name] = node
     return variables, unread
+
+
+def _as_table(name: str, inner: dict[str, Variable]) -> dict[str, Variable]:
+    columns = {full.removeprefix(f"{name}."): v.load().ravel() for full, v in inner.items() if is_vector(v)}
+    if len({len(column) for column in columns.values()}) != 1:
+        return {}
+    return {name: Variable.of(np.rec.fromarrays(list(columns.values()), [(n, c.dtype) for n, c in columns.items()]))}
 
 
 def _from_cells(cells: np.ndarray) -> Variable | dict[str, Any] | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from cofire.core.readers import limits
 from cofire.core.readers.draft import as_text
-from cofire.core.readers.names import leaf, listed, only, role
+from cofire.core.readers.names import leaf, listed, named, only, role
 from cofire.core.readers.source import Source, unpacking
 
 
@@ -33,7 +33,15 @@ class Variable(NamedTuple):
         return sum(length > 1 for length in self.shape)
 
     @property
+    def is_table(self) -> bool:
+        """Whether it is a row of records with one number or text in each field."""
+        fields = self.dtype.names or ()
+        return self.rank == 1 and len(fields) > 1 and all(self.dtype[name].kind in "biufUS" for name in fields)
+
+    @property
     def described(self) -> str:
+        if self.is_table:
+            return f"a table of {self.size:,} rows: {listed(self.dtype.names or (), 5)}"
         return ("up to " if self.parts is not None else "") + " x ".join(f"{length:,}" for length in self.shape)
 
 
@@ -53,23 +61,28 @@ def is_vector(variable: Variable) -> bool:
 
 
 def choose_variable(source: Source, variables: dict[str, Variable]) -> str | None:
-    """The array of activity, or None if the file holds no matrix."""
+    """The array or table of activity, or None if the file holds only loose vectors."""
     numeric = {name: v for name, v in variables.items() if v.dtype.kind in "biuf" and v.size}
     matrices = [name for name, v in numeric.items() if v.rank > 1 or v.axes or (len(v.shape) == 3 and v.size > 1)]
-    if not matrices:
+    tables = [name for name, v in variables.items() if v.is_table]
+    loose = [name for name in named(numeric, "value", "spike") if name.rpartition(".")[0] not in tables]
+    if not matrices and (loose or not tables):
         return None
-    matrices.sort(key=lambda name: -numeric[name].size)
+    offered = sorted(matrices + tables, key=lambda name: (name in tables, -variables[name].size))
     guess = (
-        only(matrices)
+        only(matrices or tables)
         or only(name for name in matrices if leaf(name) == "counts")
         or only(name for name in matrices if numeric[name].axes)
     )
-    options = {name: numeric[name].described for name in matrices[:500]}
-    return source.need("variable", "Which array holds the activity?", options, guess, matrices[0])
+    options = {name: variables[name].described for name in offered[:500]}
+    return source.need("variable", "Which array holds the activity?", options, guess, offered[0])
 
 
-def table_columns(source: Source, variables: dict[str, Variable]) -> dict[str, np.ndarray]:
-    """Vectors that together are a table, such as spike times and the neuron of each."""
+def table_columns(source: Source, variables: dict[str, Variable], table: str | None) -> dict[str, np.ndarray]:
+    """The columns of that table; else vectors that together are one, such as spike times and the neuron of each."""
+    if table:
+        records = loaded(source, table, variables[table])
+        return {field: vector(source, field, Variable.of(records[field])) for field in records.dtype.names or ()}
     vectors = {name: v for name, v in variables.items() if is_vector(v)}
     sizes = [v.size for name, v in vectors.items() if role(name) in ("value", "spike")]
     columns = {name: vector(source, name, v) for name, v in vectors.items() if sizes and v.size == max(sizes)}

@@ -2,8 +2,11 @@
 
 import re
 
+from cofire.core.readers.arrays.axes import read_variables
+from cofire.core.readers.arrays.variables import Variable
 from cofire.core.readers.names import named, plain, role
 from cofire.core.readers.source import Source
+from cofire.core.readers.spikes.table import read_spike_table
 from cofire.core.readers.tables import long, wide
 from cofire.core.readers.tables.header import UNNAMED
 from cofire.core.readers.tables.load import load_table
@@ -29,9 +32,6 @@ def read(source: Source) -> Recording:
 
 
 def read_table(table: Table) -> Recording:
-    from cofire.core.readers.arrays import axes
-    from cofire.core.readers.spikes.table import read_spike_table
-
     names = list(table.columns)
     if len(names) < 2 or not any(map(table.is_numeric, names)):
         found = "only one column" if len(names) < 2 else "no column of numbers"
@@ -43,7 +43,7 @@ def read_table(table: Table) -> Recording:
     question = "The table has no header row. " * headless + "What does each row of the table hold?"
     layout = table.source.need("layout", question, LAYOUTS, _guess(table), "matrix" if headless else None)
     if layout == "matrix":
-        return axes.read_array(table.source, "the table", table.numbers(names).T)
+        return read_variables(table.source, {"the table": Variable.of(table.numbers(names).T)})
     return {
         "long": long.read_long,
         "neuron-columns": wide.read_neuron_columns,

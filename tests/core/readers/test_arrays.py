@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import scipy.sparse
-from writers import cells, save_mat5, save_mat73, small, struct_array
+from writers import cells, neuron_frame, save_mat5, save_mat73, small, struct_array
 
 from cofire.core import InputError, read
 from cofire.core.readers import examine
@@ -80,3 +80,9 @@ def test_rising_counts_are_not_taken_for_spike_times(tmp_path):
     save_mat5(tmp_path / "a.mat", {"x": cells([np.array([0, 0, 1]), np.array([0, 1, 1, 2])])})
     with pytest.raises(NeedsAnswer, match="--axes"):
         read(tmp_path / "a.mat")
+
+
+def test_an_array_of_records_is_a_table(tmp_path):
+    frame = neuron_frame(BASE).reset_index()
+    np.save(tmp_path / "a.npy", frame.to_records(index=False))
+    np.testing.assert_array_equal(read(tmp_path / "a.npy").counts, BASE.counts)
