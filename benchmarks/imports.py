@@ -1,6 +1,13 @@
-"""Time and peak memory of importing large simulated files: python benchmarks/imports.py [NAME ...]
+"""Time every importer on simulated files, and print Markdown tables. It needs Linux, for /proc.
 
-Each file is read by a new process, so the figures include starting Python and loading the libraries.
+python benchmarks/imports.py [formats] [large]      (default: both)
+
+Python:  `read`, with its libraries already loaded.
+CLI:     `cofire inspect`, from the start of Python to the printed audit.
+REST:    from the first byte sent until the recording is ready.
+Page:    from dropping the file until the preview is drawn.
+
+A server reads a file again for each second table, and the page once more for a saved mapping. All of that is counted.
 """
 
 import json
@@ -8,163 +15,193 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-import urllib.request
-from contextlib import suppress
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from clients import Rest, browser_page
+from large_files import LARGE
+from playwright.sync_api import Page
+from servers import COFIRE, Server, children
+from writers import WRITERS
 
-SPIKES = {"window": "0,1", "bin_seconds": 0.1}
+from cofire.core import Recording, read
+from cofire.core.simulate import Experiment, simulate
+from cofire.core.simulate_profiles import simulate_profiles
 
+Files = dict[str, Any]  # the arguments of `read`
 
-def _long_table():
-    import pyarrow as pa
-
-    rng = np.random.default_rng(0)
-    neuron, trial, bin_ = np.indices((500, 1000, 20)).reshape(3, -1)
-    direction = 45 * rng.integers(8, size=1000)[trial]
-    count = rng.poisson(3, len(trial))
-    neuron = pa.array([f"probe0_unit{n:03}" for n in range(500)]).take(neuron)
-    return pa.table({"neuron": neuron, "trial": trial, "direction": direction, "bin": bin_, "count": count})
-
-
-def long_csv(folder):
-    """10 million rows"""
-    import pyarrow.csv
-
-    pyarrow.csv.write_csv(_long_table(), folder / "long.csv")
-
-
-def long_parquet(folder):
-    """10 million rows"""
-    import pyarrow.parquet
-
-    pyarrow.parquet.write_table(_long_table(), folder / "long.parquet")
-
-
-def long_xlsx(folder):
-    """200,000 rows"""
-    _long_table().slice(0, 200_000).to_pandas().to_excel(folder / "long.xlsx", index=False, engine="xlsxwriter")
-
-
-def wide_csv(folder):
-    """2,000 neurons in columns, 5,000 rows, decimal commas"""
-    import pandas as pd
-
-    index = pd.MultiIndex.from_product([range(500), range(10)], names=["trial", "bin"])
-    values = np.random.default_rng(0).normal(size=(5000, 2000)).round(3)
-    pd.DataFrame(values, index).add_prefix("n").to_csv(folder / "wide.csv", sep=";", decimal=",")
-
-
-def nwb(folder):
-    """2 GB, all of it spike times: 1,000 units, 1,000 trials"""
-    import h5py
-    from pynwb import NWBHDF5IO, NWBFile
-
-    rng, each = np.random.default_rng(0), 250_000
-    file = NWBFile("simulated", "benchmark", datetime(2020, 1, 1, tzinfo=UTC))
-    file.add_trial_column("direction", "degrees")
-    for number in range(1000):
-        file.add_unit(spike_times=[0.0])
-        file.add_trial(start_time=10.0 * number, stop_time=10.0 * number + 2, direction=45 * rng.integers(8))
-    with NWBHDF5IO(folder / "units.nwb", "w") as io:
-        io.write(file)
-    with h5py.File(folder / "units.nwb", "r+") as hdf:  # pynwb would hold all the times in memory
-        del hdf["units/spike_times"], hdf["units/spike_times_index"]
-        times = hdf.create_dataset("units/spike_times", 1000 * each, float)
-        hdf["units/spike_times_index"] = each * np.arange(1, 1001)
-        for unit in range(1000):
-            times[unit * each : (unit + 1) * each] = rng.exponential(10_000 / each, each).cumsum()
-
-
-def phy(folder):
-    """30 million spikes of 600 units"""
-    rng = np.random.default_rng(0)
-    (folder / "phy").mkdir()
-    np.save(folder / "phy/spike_times.npy", rng.integers(8, size=30_000_000, dtype="u8").cumsum())
-    np.save(folder / "phy/spike_clusters.npy", rng.integers(600, size=30_000_000, dtype="i4"))
-    (folder / "phy/params.py").write_text("sample_rate = 30000.0\n")
-    (folder / "events.csv").write_text("onset\n" + "".join(f"{3 * j}\n" for j in range(1000)))
-
-
-CASES = {
-    "long_csv": "read('long.csv')",
-    "long_parquet": "read('long.parquet')",
-    "long_xlsx": "read('long.xlsx')",
-    "wide_csv": "read('wide.csv')",
-    "nwb": f"read('units.nwb', {SPIKES | {'align': 'start_time'}})",
-    "phy": f"read('phy', {SPIKES}, events='events.csv')",
+SIZES = [Experiment(), Experiment(neurons=210, repeats=36)]  # the paper's, and ten times as many values
+FORMATS = {
+    "NPZ": "npz",
+    "NPY + 2 tables": "npy",
+    "HDF5": "hdf5",
+    "MATLAB 5, struct array": "mat5_struct",
+    "MATLAB 7.3, struct array": "mat73_struct",
+    "Long CSV": "long_csv",
+    "Wide CSV": "neuron_columns_csv",
+    "Wide XLSX": "neuron_columns_xlsx",
+    "Long Parquet": "long_parquet",
+    "Spike table + events": "spike_table",
+    "Phy zip + events": "phy_zip",
+    "NWB": "nwb",
+    "Profile CSV": "profiles",
 }
+SECOND_FILES = ("events", "metadata")
+# Resolves in the first frame in which the selector matches.
+SHOWN = """(selector) => new Promise((resolve, reject) => {
+  setTimeout(() => reject(`${selector} did not appear: ${document.body.innerText}`), 60_000);
+  const frame = () => (document.querySelector(selector) ? resolve() : requestAnimationFrame(frame));
+  frame();
+})"""
 
 
-def upload():
-    """The NWB file through a real server: the chunked upload, then the worker's import. Needs Linux's /proc."""
-    import servers
+def written(name: str, size: Experiment, folder: Path) -> tuple[Files, tuple[int, ...]]:
+    """The files, and the shape that they must give."""
+    if name == "profiles":
+        groups = (size.neurons * size.repeats // 84,) * 7  # 63 profiles, or 630
+        recording = simulate_profiles(groups, 0, np.arange(48.0), seed=1).recording
+        return profiles(recording, folder), recording.counts.shape
+    recording = replace(simulate(size, seed=1).recording, neuron=np.arange(size.neurons) + 100)
+    return WRITERS[name](recording, folder), recording.counts.shape
 
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([sys.executable, __file__, "--write", "nwb", folder], check=True)
-        path, peak = Path(folder) / "units.nwb", 0
-        with servers.Server(Path(folder), slots=1) as server, path.open("rb") as file:
-            recordings, start = server.services.recordings, time.perf_counter()
-            sent = _send(server, "POST", "", json.dumps({"name": path.name, "size": path.stat().st_size}).encode())
-            while chunk := file.read(sent["chunk_bytes"]):
-                sent = _send(server, "PUT", f"/{sent['id']}?offset={sent['received']}", chunk)
-                peak = max(peak, _memory(server.child.pid))
-            uploaded = time.perf_counter()
-            info = recordings.create(server.actor, sent["id"], SPIKES | {"align": "start_time"})
-            while (info := recordings.get(server.actor, info.id)).state == "importing":
-                peak = max(peak, _memory(server.child.pid))
-                time.sleep(0.02)
-            print(
-                f"upload (the NWB file, {info.state}): {uploaded - start:.1f} s to send, "
-                f"{time.perf_counter() - uploaded:.1f} s to bin, {peak / 1e9:.2f} GB at peak in server and workers "
-                f"together; load {os.getloadavg()[0]:.1f}"
+
+def profiles(recording: Recording, folder: Path) -> Files:
+    header = ",".join(["id", *map(str, recording.times)])
+    rows = np.column_stack([recording.neuron.astype(int), recording.counts[:, 0]])
+    np.savetxt(folder / "a.csv", rows, "%.5g", ",", header=header, comments="")
+    return {"path": folder / "a.csv", "mapping": {"layout": "profiles"}}
+
+
+def mapping_file(files: Files) -> Path:
+    (path := files["path"].with_name("mapping.json")).write_text(json.dumps(files.get("mapping", {})))
+    return path
+
+
+def by_cli(files: Files) -> None:
+    second = [f"--{role}={files[role]}" for role in SECOND_FILES if role in files]
+    command = [*COFIRE, "inspect", files["path"], "--mapping", mapping_file(files), *second]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def by_rest(rest: Rest, files: Files) -> None:
+    recording = rest.post("/recordings", upload=rest.upload(files["path"]), mapping=files.get("mapping"))
+    for role in filter(files.__contains__, SECOND_FILES):
+        rest.put(f"/recordings/{recording['id']}/files/{role}", upload=rest.upload(files[role]))
+    assert rest.wait(f"/recordings/{recording['id']}")["state"] == "ready"
+
+
+def by_page(page: Page, files: Files) -> None:
+    """From the Library. A saved mapping answers the questions, if there are any."""
+
+    def drop(zone: str, path: Path) -> None:
+        page.evaluate("document.querySelector('#reading')?.classList.add('before')")
+        page.locator(f"#{zone} input").set_input_files(path)
+        page.evaluate(SHOWN, "#reading:not(.before)")
+
+    drop("upload", files["path"])
+    for role in filter(files.__contains__, SECOND_FILES):
+        drop(f"{role}-file", files[role])
+    if not page.locator(".facts").count():
+        drop("mapping-file", mapping_file(files))
+    page.evaluate(SHOWN, "#reading figure[aria-busy=false] .js-plotly-plot")
+
+
+def seconds(work: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def heading(*cells: str) -> None:
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def formats(server: Server, page: Page) -> None:
+    print("Seconds at 63 × 96 × 6, and at ten times that: 210 × 288 × 6. Profiles are 63 or 630 × 48 times.\n")
+    heading("File", "Python", "CLI", "REST", "Page")
+    rest = Rest(server)
+    for title, name in FORMATS.items():
+        times = []
+        for size in SIZES:
+            with tempfile.TemporaryDirectory() as folder:
+                files, shape = written(name, size, Path(folder))
+                assert read(**files).counts.shape == shape
+                page.evaluate("cofire.go('/')")
+                page.evaluate(SHOWN, "#upload")
+                ways = [lambda files: read(**files), by_cli, partial(by_rest, rest), partial(by_page, page)]
+                times.append([seconds(partial(way, files)) for way in ways])
+                page.evaluate(SHOWN, "#audit .badge")  # so that the server is idle again
+        row(title, *(f"{small:.{3 if small < 0.01 else 2}f}; {tenfold:.2f}" for small, tenfold in np.transpose(times)))
+
+
+def resident(pid: int) -> int:
+    """Bytes in memory of a process and its descendants. Pages that they share count once."""
+    with suppress(OSError, StopIteration):
+        lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+        own = next(1024 * int(line.split()[1]) for line in lines if line.startswith("Pss:"))
+        return own + sum(map(resident, children(pid)))
+    return 0
+
+
+@contextmanager
+def sampled(measure: Callable[[], int]) -> Iterator[list[int]]:
+    values, done = [0], threading.Event()
+
+    def sample() -> None:
+        while not done.wait(0.2):
+            values.append(measure())
+
+    threading.Thread(target=sample, daemon=True).start()
+    yield values
+    done.set()
+
+
+def large(server: Server) -> None:
+    print("Very large files. `read` includes the start of Python; the server's memory is that of all its processes.\n")
+    heading("File", "`read`", "Its peak memory", "REST", "The server's peak memory")
+    for write in LARGE:
+        with tempfile.TemporaryDirectory() as folder:
+            files = write(Path(folder))
+            script = (
+                "import json, sys; from cofire.core import read; read(**json.loads(sys.argv[1]));"
+                "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
             )
+            start = time.perf_counter()
+            peak = 1024 * int(subprocess.check_output([sys.executable, "-c", script, json.dumps(files, default=str)]))
+            cells = [f"{time.perf_counter() - start:.1f} s", f"{peak / 1e9:.1f} GB", "", ""]
+            if files["path"].is_file():
+                with sampled(partial(resident, server.child.pid)) as memory:
+                    cells[2:] = f"{seconds(partial(by_rest, Rest(server), files)):.1f} s", f"{max(memory) / 1e9:.1f} GB"
+        row(write.__doc__, *cells)
 
 
-def _send(server, method, rest, body):
-    headers = {"Content-Type": "application/json" if method == "POST" else "application/octet-stream"}
-    request = urllib.request.Request(f"{server.url}/api/v1/uploads{rest}", body, headers, method=method)
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
-        return json.load(reply)
-
-
-def _memory(root):
-    """Resident bytes of a process and its descendants."""
-    parents, sizes = {}, {}
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            fields, pid = stat.read_text().rpartition(")")[2].split(), int(stat.parent.name)
-            parents[pid], sizes[pid] = int(fields[1]), int(fields[21]) * os.sysconf("SC_PAGE_SIZE")
-
-    def total(pid):
-        return sizes.get(pid, 0) + sum(total(child) for child, parent in parents.items() if parent == pid)
-
-    return total(root)
-
-
-def measure(name):
-    with tempfile.TemporaryDirectory() as folder:
-        # Written by another process too: a child's peak memory starts at its parent's.
-        subprocess.run([sys.executable, __file__, "--write", name, folder], check=True)
-        start = time.perf_counter()
-        child = subprocess.Popen([sys.executable, "-c", f"from cofire.core import read; {CASES[name]}"], cwd=folder)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-    if status:
-        sys.exit(f"{name} could not be read")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    print(
-        f"{name} ({globals()[name].__doc__}): {seconds:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} s of CPU, "
-        f"{peak:.2f} GB at peak; load {os.getloadavg()[0]:.1f}"
-    )
+def main() -> None:
+    parts = sys.argv[1:] or ["formats", "large"]
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
+        demo = server.services.recordings.demo(server.actor).id
+        server.run(demo, draws=10)  # a new worker loads the sampler, and nothing is timed until it has
+        if "formats" in parts:
+            with browser_page() as page:
+                page.goto(f"{server.url}/recordings/{demo}")
+                page.wait_for_selector("#reading .js-plotly-plot")
+                formats(server, page)
+            print(f"\nLoad average {os.getloadavg()[0]:.1f}\n")
+        if "large" in parts:
+            large(server)
+            print(f"\nLoad average {os.getloadavg()[0]:.1f}")
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--write"]:
-        globals()[sys.argv[2]](Path(sys.argv[3]))
-    else:
-        for case in sys.argv[1:] or [*CASES, "upload"]:
-            upload() if case == "upload" else measure(case)
+    main()

@@ -1,4 +1,4 @@
-"""Save one recording in every format and layout. Each writer returns the arguments of `read`."""
+"""Save one recording in every format and layout, for tests and benchmarks. Each writer returns the arguments of `read`."""
 
 import zipfile
 from datetime import UTC, datetime
@@ -51,7 +51,7 @@ def spikes(r):
     """Each spike's neuron, trial and time from its trial's onset. A bin's first spike lies exactly on its edge."""
     n, j, b = np.indices(r.counts.shape).reshape(3, -1)
     counts = r.counts.ravel().astype(int)
-    rank = np.concatenate([np.arange(count) for count in counts])
+    rank = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
     return np.repeat(n, counts), np.repeat(j, counts), np.repeat(b, counts) * WIDTH + 0.002 * rank
 
 
@@ -208,9 +208,10 @@ def nwb_file(r, trials=True, observed=None):
 
     file = NWBFile("simulated", "test", datetime(2020, 1, 1, tzinfo=UTC))
     n, j, t = spikes(r)
+    times = onsets(r)[j] + t
     for place, name in enumerate(r.neuron):
         extra = {"obs_intervals": observed[place]} if observed else {}
-        file.add_unit(id=int(name), spike_times=(onsets(r)[j] + t)[n == place], **extra)
+        file.add_unit(id=int(name), spike_times=times[n == place], **extra)
     if trials:
         file.add_trial_column("direction", "degrees")
         for onset, direction in zip(onsets(r), r.condition, strict=True):
