@@ -1,14 +1,25 @@
 """The job that reads a recording's original files into the store. It runs in a process of its own."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from cofire.core.readers import examine, native
+from cofire.core.readers.formats import READERS
 from cofire.core.recording import Recording
 from cofire.worker import leases
 from cofire.worker.context import Context
 from cofire.worker.store.files import size_of, writing
 from cofire.worker.store.tables import new_id
+
+
+def load_readers() -> None:
+    """Ahead of any file: for one of ordinary size, loading its reader takes far longer than reading it."""
+    import pyarrow
+
+    for name in (*(f"cofire.core.readers.{reader}" for reader in READERS.values()), "pyarrow.parquet"):
+        import_module(name)
+    pyarrow.array([0])  # at its first array, it loads pandas if that is installed
 
 
 def import_recording(context: Context) -> None:

@@ -8,25 +8,26 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from queue import Empty, Full, Queue
+from typing import Any
 
 from sqlalchemy import select
 
 from cofire.core.errors import InputError
 from cofire.worker import leases
-from cofire.worker.config import Config, load_config
-from cofire.worker.context import Context
-from cofire.worker.logs import set_up_logs
-from cofire.worker.perform import DATABASE_AWAY, perform, settling
+from cofire.worker.config import Config
+from cofire.worker.perform import DATABASE_AWAY, settling
 from cofire.worker.store import Store
 from cofire.worker.store.tables import JobRow
 
 SILENT_MINUTES: dict[str, float] = {leases.IMPORT: 15}  # a damaged file can send a library into an endless loop
+_PATIENCE = 0.5  # seconds to wait for a busy launcher: most imports end sooner than another could start
 
 
-def spawn(config: Config, *arguments: str) -> "subprocess.Popen[str]":
+def spawn(config: Config, *arguments: str, **options: Any) -> "subprocess.Popen[str]":
     """A Python child whose standard input closes when this process ends, however it ends; see `when_orphaned`."""
-    command = [sys.executable, "-P", "-m", *arguments]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, env=config.environment(), text=True, process_group=0)
+    command, environment = [sys.executable, "-P", "-m", *arguments], config.environment()
+    return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, text=True, process_group=0, **options)
 
 
 def when_orphaned(stop: Callable[[], None]) -> None:
@@ -38,44 +39,79 @@ def when_orphaned(stop: Callable[[], None]) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+class Launcher:
+    """A running `cofire.worker.launcher`."""
+
+    def __init__(self, config: Config) -> None:
+        self.process = spawn(config, "cofire.worker.launcher", stdout=subprocess.PIPE)
+        self.statuses = Queue[int]()  # one for each job that ends, and one when the launcher itself does
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    @property
+    def alive(self) -> bool:
+        return self.process.poll() is None
+
+    def start(self, job: JobRow, path: str) -> None:
+        with suppress(BrokenPipeError):
+            print(job.id, job.token, path, file=self.process.stdin, flush=True)
+
+    def kill(self) -> None:
+        """With its job, which may be stuck where Python cannot stop it."""
+        if self.alive:
+            with suppress(OSError):
+                os.killpg(self.process.pid, signal.SIGKILL) if hasattr(os, "killpg") else self.process.kill()
+
+    def _listen(self) -> None:
+        with suppress(BrokenPipeError), self.process:
+            for line in self.process.stdout or ():
+                self.statuses.put(int(line))
+        self.statuses.put(self.process.wait())
+
+
 class Isolation:
-    """Once prepared, it keeps one child ready, so that an import does not wait for Python to start."""
+    """Once prepared, it keeps one launcher ready, so that an import does not wait for Python to start."""
 
     def __init__(self, store: Store) -> None:
-        self.store, self._lock = store, threading.Lock()
-        self._ready: subprocess.Popen[str] | None = None
-        self._wanted = False
+        self.store, self._ready, self._prepared = store, Queue[Launcher](1), False
 
     def prepare(self) -> None:
-        with self._lock:
-            self._wanted = True
-            if not self._ready or self._ready.poll() is not None:
-                self._ready = spawn(self.store.config, __name__)
+        self._prepared = True
+        if self._ready.empty():
+            self._keep(Launcher(self.store.config))
 
     def perform(self, job: JobRow, path: str) -> None:
         with settling(self.store, job):
-            with self._lock:
-                child, self._ready = self._ready, None
-            if not child or child.poll() is not None:
-                child = spawn(self.store.config, __name__)
-            with child:
-                try:
-                    with suppress(BrokenPipeError):
-                        print(job.id, job.token, path, file=child.stdin, flush=True)
-                    code = self._wait(child, job)
-                finally:
-                    child.kill()
-            if code:
-                leases.crashed(self.store, job, _cause(code))
-        if self._wanted:
+            launcher = self._take()
+            try:
+                launcher.start(job, path)
+                status = self._wait(launcher, job)
+            except BaseException:
+                launcher.kill()
+                raise
+            self._keep(launcher)
+            if status:
+                leases.crashed(self.store, job, _cause(status))
+        if self._prepared:
             self.prepare()
 
-    def _wait(self, child: "subprocess.Popen[str]", job: JobRow) -> int:
+    def _take(self) -> Launcher:
+        with suppress(Empty):
+            if (launcher := self._ready.get(self._prepared, _PATIENCE)).alive:
+                return launcher
+        return Launcher(self.store.config)
+
+    def _keep(self, launcher: Launcher) -> None:
+        with suppress(Full):
+            if self._prepared and launcher.alive:
+                return self._ready.put_nowait(launcher)
+        launcher.kill()
+
+    def _wait(self, launcher: Launcher, job: JobRow) -> int:
         minutes = SILENT_MINUTES.get(job.name, 360)
         state, seen, since = select(JobRow.token, JobRow.progress, JobRow.doing), None, time.monotonic()
         while time.monotonic() < since + 60 * minutes:
-            with suppress(subprocess.TimeoutExpired):
-                return child.wait(0.5)
+            with suppress(Empty):
+                return launcher.statuses.get(timeout=0.5)
             with suppress(*DATABASE_AWAY), self.store.read() as session:
                 now = session.execute(state.where(JobRow.id == job.id)).first()
                 if not now or now.token != job.token:
@@ -89,27 +125,3 @@ def _cause(code: int) -> str:
     if code == -9:
         return "the system killed it, which most often means that memory ran out."
     return f"{signal.strsignal(-code)}." if code < 0 else f"it exited with status {code}."
-
-
-def _child() -> None:
-    from threadpoolctl import threadpool_limits
-
-    import cofire.worker.importing  # noqa: F401 (the likeliest job)
-
-    config = load_config()
-    set_up_logs(config)
-    store = Store(config)
-    if order := sys.stdin.readline().split():
-        when_orphaned(lambda: os._exit(1))
-        job_id, token, path = order
-        with suppress(*DATABASE_AWAY):
-            with store.read() as session:
-                job = session.scalar(select(JobRow).where(JobRow.id == job_id, JobRow.token == token))
-            if job:
-                threadpool_limits(1)
-                perform(Context(store, job), path)
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    _child()

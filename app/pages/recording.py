@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from dash import Input, Output, State, dcc, html, no_update, remount, set_props
+from dash import Input, Output, State, dcc, html, no_update, remount
 
 from cofire.app.pages import fit_form, power, reading
 from cofire.app.pages.context import callback, href, services
@@ -11,6 +11,7 @@ from cofire.app.pages.library import shape
 from cofire.app.pages.manage import edit_button, share_button
 from cofire.app.pages.parts import badge, card, grid, link, muted, notice, progress, row, stack, tiles
 from cofire.app.pages.reading import audit
+from cofire.app.pages.reading.actions import PACE
 from cofire.app.pages.run_status import run_table
 from cofire.app.pages.widgets import Figure, Poll
 from cofire.app.server.guard import actor, rule
@@ -41,14 +42,9 @@ def page(recording_id: str) -> html.Div:
     info = services().recordings.get(actor(), recording_id)
     return stack(
         dcc.Store(id="recording-id", data=info.id),
-        Poll(id="recording-poll", every=250 * (info.state == "importing")),
+        Poll(id="recording-poll", every=PACE * (info.state == "importing")),
         html.Div(_body(info), id="recording-body"),
     )
-
-
-def watch() -> None:
-    """From a callback that has changed the recording or begun an import: draw the page again when that is done."""
-    set_props("recording-poll", {"every": 100})
 
 
 def _body(info: RecordingInfo) -> html.Div:
@@ -92,4 +88,4 @@ def follow(tick: int | None, recording_id: str) -> tuple[Any, Any, Any]:
         return no_update, no_update, no_update
     info = services().recordings.get(actor(), recording_id)
     importing = info.state == "importing"
-    return _body(info) if importing else remount(_body(info)), tick, 250 * importing
+    return _body(info) if importing else remount(_body(info)), tick, PACE * importing

@@ -7,7 +7,7 @@ from cofire.core.readers.source import Source
 from cofire.core.recording import Recording
 
 # Each module has `read(source)`, and is imported only when its format turns up.
-_READERS = {
+READERS = {
     "text": "tables.layouts",
     "workbook": "tables.layouts",
     "parquet": "tables.layouts",
@@ -25,7 +25,7 @@ def read_source(source: Source) -> Recording:
     kind = kind_of(source.path)
     source.report.format = KINDS[kind][0]
     try:
-        recording = import_module(f"{__package__}.{_READERS[kind]}").read(source)
+        recording = import_module(f"{__package__}.{READERS[kind]}").read(source)
     except MemoryError:
         raise source.error("there is not enough memory to read this. Use wider bins, or keep a part of it.") from None
     used = {"version", *(choice.field for choice in source.report.choices)}

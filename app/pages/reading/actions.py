@@ -1,6 +1,8 @@
 """What the callbacks that read a file again have in common."""
 
-from dash import ctx
+from dash import ctx, set_props
+
+PACE = 40  # milliseconds between looks at an import: most are over within a few
 
 
 def pressed() -> bool:
@@ -9,6 +11,5 @@ def pressed() -> bool:
 
 
 def watch() -> None:
-    from cofire.app.pages import recording  # which imports this package
-
-    recording.watch()
+    """From a callback that has begun an import: draw the recording's page again until that is done."""
+    set_props("recording-poll", {"every": PACE})

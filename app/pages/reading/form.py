@@ -8,6 +8,7 @@ from dash import ALL, Input, State, ctx, html
 from cofire.app.pages.context import callback, services
 from cofire.app.pages.parts import button, row, stack, tiles
 from cofire.app.pages.reading.actions import pressed, watch
+from cofire.app.pages.widgets import Pick
 from cofire.app.server.guard import actor, rule
 from cofire.core.readers.mapping import Mapping
 from cofire.core.readers.report import Choice
@@ -16,6 +17,12 @@ SELECTION = ("keep_neurons", "keep_trials", "keep_bins", "drop_neurons", "drop_t
 _SEVERAL = ("landmarks", "id_columns", "other_columns", "keep_conditions")
 _PREFILLED = ("window", "bin_seconds", "landmark_bins")  # matters of taste; a fact about the file is never prefilled
 _FEW = 6  # options that are shown side by side rather than in a list
+_LIST = {
+    "searchable": True,
+    "clearable": True,
+    "limit": 300,
+    "comboboxProps": {"width": "max-content", "position": "bottom-start"},
+}
 
 
 def questions(choices: list[Choice]) -> html.Div:
@@ -61,13 +68,10 @@ def _decision(choice: Choice) -> Any:
 
 def _input(choice: Choice, value: Any, **shared: Any) -> Any:
     if not choice.options:
-        return dmc.TextInput(value=_typed(value), **shared)
-    data: Any = [{"value": v, "label": f"{v}  ·  {about}" if about else v} for v, about in choice.options.items()]
-    shared |= {"data": data, "searchable": True, "clearable": True, "limit": 300}
-    shared["comboboxProps"] = {"width": "max-content", "position": "bottom-start"}
-    return (
-        dmc.MultiSelect(value=value or [], **shared) if choice.field in _SEVERAL else dmc.Select(value=value, **shared)
-    )
+        return dmc.TextInput(value=_typed(value), debounce=True, **shared)
+    data = [{"value": v, "label": f"{v}  ·  {about}" if about else v} for v, about in choice.options.items()]
+    kind, value = ("MultiSelect", value or []) if choice.field in _SEVERAL else ("Select", value)
+    return Pick(id=shared.pop("id"), kind=kind, data=data, value=value, options=shared | _LIST)
 
 
 def _typed(value: Any) -> str:

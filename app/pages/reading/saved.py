@@ -21,7 +21,7 @@ def shortcuts() -> Any:
 
 
 def controls(info: RecordingInfo) -> list[Any]:
-    label: dict[str, Any] = {"aria-label": "Name of the mapping"}
+    label: dict[str, Any] = {"aria-label": "Name of the mapping", "debounce": True}
     return [
         muted("A mapping holds your answers, not the file. The command line takes the same one, with --mapping."),
         row(

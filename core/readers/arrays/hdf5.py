@@ -51,8 +51,8 @@ def stored_here(item: Any) -> Any:
 
 def contents(dataset: h5py.Dataset) -> np.ndarray:
     """All of a dataset, with its text decoded."""
-    path = Path(dataset.file.filename)
-    limits.check_bytes(path, dataset.name, stored_here(dataset).nbytes, limits.UNPACKED_BYTES)
+    if stored_here(dataset).nbytes > limits.UNPACKED_BYTES:  # only then, since HDF5 searches the file for a cell's name
+        limits.check_bytes(Path(dataset.file.filename), dataset.name, dataset.nbytes, limits.UNPACKED_BYTES)
     if h5py.check_string_dtype(dataset.dtype):
         return np.array(dataset.asstr("utf-8", "replace")[()], str)
     return np.asarray(dataset[()])
