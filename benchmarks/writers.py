@@ -1,4 +1,4 @@
-"""Save one recording in every format and layout, for tests and benchmarks. Each writer returns the arguments of `read`."""
+"""One recording in every format and layout, for tests and benchmarks. Each writer returns the arguments of `read`."""
 
 import zipfile
 from datetime import UTC, datetime

@@ -17,8 +17,8 @@ def load_readers() -> None:
     """Ahead of any file: for one of ordinary size, loading its reader takes far longer than reading it."""
     import pyarrow
 
-    for name in (*(f"cofire.core.readers.{reader}" for reader in READERS.values()), "pyarrow.parquet"):
-        import_module(name)
+    for name in (*READERS.values(), "tables.parquet", "spikes.cells"):
+        import_module(f"cofire.core.readers.{name}")
     pyarrow.array([0])  # at its first array, it loads pandas if that is installed
 
 

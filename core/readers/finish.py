@@ -16,7 +16,7 @@ def finish(source: Source, draft: Draft) -> Recording:
     source.progress(0.9, "Selecting")
     listed_trials = draft.trials
     if source.events:
-        from cofire.core.readers.join import join
+        from cofire.core.readers.join import join  # loads pyarrow
 
         listed_trials = join(source, source.events, listed_trials, "trial")
     stated = (draft.neurons.columns | draft.trials.columns).get("bin_seconds", np.empty(0))

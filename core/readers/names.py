@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 
@@ -47,6 +48,7 @@ def time_unit(name: str) -> str | None:
     return next((unit for unit, forms in _TIME_UNITS.items() if len(words) > 1 and words[-1] in forms), None)
 
 
+@lru_cache(4096)
 def role(name: str) -> str | None:
     """What a column of this name usually holds."""
     bare = re.sub(r"[^\W_]+\W*$", "", name) if time_unit(name) else re.sub(r"[(\[].*[)\]]|_deg(rees)?$", "", name)

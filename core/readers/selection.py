@@ -31,7 +31,7 @@ class Trials(NamedTuple):
 
 def pick_neurons(source: Source, neurons: Items, usable: np.ndarray | bool = True) -> Neurons:
     if source.metadata:
-        from cofire.core.readers.join import join
+        from cofire.core.readers.join import join  # loads pyarrow
 
         neurons = join(source, source.metadata, neurons, "neuron")
     metadata = {_usual_name(name, neurons): whole(column) for name, column in neurons.columns.items()}

@@ -1,19 +1,18 @@
 """HDF5 files of any layout; those that are NWB go to their own reader."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 
-from cofire.core.errors import InputError
-from cofire.core.readers import limits
-from cofire.core.readers.arrays.axes import read_variables
+from cofire.core.readers.arrays.activity import read_variables
+from cofire.core.readers.arrays.datasets import contents, open_hdf5
 from cofire.core.readers.arrays.variables import Variable
 from cofire.core.readers.kinds import UNPICKLE
 from cofire.core.readers.names import role
 from cofire.core.readers.source import Source, unpacking
+from cofire.core.readers.spikes.nwb import read_nwb
 from cofire.core.recording import Recording
 
 
@@ -22,40 +21,10 @@ def read(source: Source) -> Recording:
         with unpacking(source.path):
             marked = "nwb_version" in file.attrs or "nwb_version" in file
         if marked or source.path.suffix.lower() == ".nwb":
-            from cofire.core.readers.spikes.nwb import read_nwb
-
             return read_nwb(source, file)
         with unpacking(source.path):
             variables = _variables(source, file)
         return read_variables(source, variables)
-
-
-def open_hdf5(path: Path) -> h5py.File:
-    with unpacking(path):
-        return h5py.File(path, "r", locking=False)
-
-
-def child(group: h5py.Group, name: str) -> Any:
-    """A member of a group, or None. HDF5 can point into other files on this machine; those are never followed."""
-    link = None if "/" in name else group.get(name, getlink=True)
-    return stored_here(group[name]) if isinstance(link, h5py.HardLink) else None
-
-
-def stored_here(item: Any) -> Any:
-    if isinstance(item, h5py.Dataset) and (item.external or item.is_virtual):
-        raise InputError(
-            f"{Path(item.file.filename).name}: {item.name} is stored in another file. Save a copy that holds it."
-        )
-    return item
-
-
-def contents(dataset: h5py.Dataset) -> np.ndarray:
-    """All of a dataset, with its text decoded."""
-    if stored_here(dataset).nbytes > limits.UNPACKED_BYTES:  # only then, since HDF5 searches the file for a cell's name
-        limits.check_bytes(Path(dataset.file.filename), dataset.name, dataset.nbytes, limits.UNPACKED_BYTES)
-    if h5py.check_string_dtype(dataset.dtype):
-        return np.array(dataset.asstr("utf-8", "replace")[()], str)
-    return np.asarray(dataset[()])
 
 
 def _variables(source: Source, file: h5py.File) -> dict[str, Variable]:

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 
 from cofire.core.readers import limits
-from cofire.core.readers.arrays.hdf5 import child, contents, open_hdf5
+from cofire.core.readers.arrays.datasets import child, contents, open_hdf5
 from cofire.core.readers.arrays.matlab import each, read_tree
 from cofire.core.readers.arrays.variables import Variable
 from cofire.core.readers.source import Source, unpacking

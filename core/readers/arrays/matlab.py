@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cofire.core.readers.arrays.axes import read_variables
+from cofire.core.readers.arrays.activity import read_variables
 from cofire.core.readers.arrays.cells import Columns, flatten
 from cofire.core.readers.mapping import NONE
 from cofire.core.readers.names import listed, named

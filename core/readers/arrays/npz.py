@@ -9,7 +9,7 @@ import numpy as np
 
 from cofire.core.errors import InputError
 from cofire.core.readers import limits, native
-from cofire.core.readers.arrays.axes import read_variables
+from cofire.core.readers.arrays.activity import read_variables
 from cofire.core.readers.arrays.variables import Variable
 from cofire.core.readers.draft import Draft, Items, as_text
 from cofire.core.readers.finish import finish

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 
 from cofire.core.readers import limits
-from cofire.core.readers.arrays.hdf5 import child, contents
+from cofire.core.readers.arrays.datasets import child, contents
 from cofire.core.readers.draft import Items
 from cofire.core.readers.mapping import NONE
 from cofire.core.readers.names import counted, named
@@ -26,7 +26,7 @@ def read_nwb(source: Source, file: h5py.File) -> Recording:
         trials = _trials(source, file)
     in_seconds = set(trials.columns) if trials else set()
     if trials is None or source.events:
-        from cofire.core.readers.join import join, trials_from
+        from cofire.core.readers.join import join, trials_from  # loads pyarrow
 
         events = source.need_events(NEED_EVENTS)
         own = trials.columns if trials else {}

@@ -2,7 +2,7 @@
 
 import re
 
-from cofire.core.readers.arrays.axes import read_variables
+from cofire.core.readers.arrays.activity import read_variables
 from cofire.core.readers.arrays.variables import Variable
 from cofire.core.readers.names import named, plain, role
 from cofire.core.readers.source import Source

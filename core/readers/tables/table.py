@@ -1,7 +1,7 @@
 """A table whose cells stay as typed until a reader asks for a column as numbers or as labels."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -11,11 +11,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cofire.core.errors import InputError
-from cofire.core.readers.names import SUMMARIES, listed, plain
+from cofire.core.readers.draft import is_blank, whole
+from cofire.core.readers.names import listed
 from cofire.core.readers.source import Source
 from cofire.core.readers.tables import numbers
 
 _SAMPLE = 500  # rows that show what a column holds
+
+
+class Cells(NamedTuple):
+    """A table as its format hands it over."""
+
+    header: list[str]  # all empty if the table has none
+    columns: list[pa.ChunkedArray]
+    rows: np.ndarray
+    separator: str = ""
 
 
 class Labels(NamedTuple):
@@ -25,7 +35,7 @@ class Labels(NamedTuple):
     @property
     def blank(self) -> np.ndarray:
         """Per level, whether it stands for an empty cell."""
-        return np.isnan(self.levels) if self.levels.dtype.kind == "f" else self.levels.astype(str) == ""
+        return is_blank(self.levels)
 
 
 @dataclass
@@ -136,9 +146,7 @@ class Table:
             if not pc.all(pc.match_substring_regex(numbers.tidy(text), numbers.NUMBER), min_count=0).as_py():
                 return None
         values, bad = self.parse(distinct)
-        if len(bad):
-            return None
-        return values.astype(np.int64) if (np.abs(values) < 2**53).all() and not (values % 1).any() else values
+        return None if len(bad) else whole(values)
 
     def _one_case(self, name: str, levels: np.ndarray) -> np.ndarray:
         _, first, place = np.unique(np.strings.lower(levels), return_index=True, return_inverse=True)
@@ -148,35 +156,3 @@ class Table:
         question = f"Column {name!r} holds both '{merged[clash[0]]}' and '{levels[clash[0]]}'. Are they the same?"
         answer = self.source.need("letter_case", question, ["same", "different"], suggestion="same")
         return merged if answer == "same" else levels
-
-    def without_totals(self) -> "Table":
-        """Without the rows of sums and means that a spreadsheet's user adds at the bottom."""
-        end, leading = len(self.rows), list(self.columns.values())[:3]
-        while end > max(1, len(self.rows) - 5) and any(plain(str(c[end - 1])) in SUMMARIES for c in leading):
-            end -= 1
-        above = {plain(str(cell)) for column in leading for cell in column[max(0, end - 50) : end].to_pylist()}
-        if end == len(self.rows) or above & SUMMARIES:
-            return self
-        self.source.note(f"Row {listed(self.rows[end:])} of {self.path.name} sums up the others, and is left out.")
-        return replace(self, columns={n: c[:end] for n, c in self.columns.items()}, rows=self.rows[:end])
-
-    def without_blanks(self) -> "Table":
-        """Without empty rows, and without the rows that repeat the header where files were joined."""
-        empty = repeats = np.arange(len(self.rows))
-        for name, column in self.columns.items():
-            if pa.types.is_string(column.type):
-                empty = empty[_equal(column, empty, "")]
-                repeats = repeats[_equal(column, repeats, name)]
-            else:
-                empty, repeats = empty[pc.is_null(column.take(empty), nan_is_null=True).to_numpy()], repeats[:0]
-            if not len(empty) and not len(repeats):
-                return self
-        keep = np.ones(len(self.rows), bool)
-        keep[empty] = False
-        keep[repeats] = all(map(numbers.looks_numeric, self.columns))
-        return replace(self, columns={n: c.filter(keep) for n, c in self.columns.items()}, rows=self.rows[keep])
-
-
-def _equal(column: pa.ChunkedArray, places: np.ndarray, text: str) -> np.ndarray:
-    cells = column if len(places) == len(column) else column.take(places)
-    return pc.fill_null(pc.equal(pc.utf8_trim_whitespace(cells), text), not text).to_numpy()

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 import charset_normalizer
 import numpy as np
@@ -16,17 +15,11 @@ from cofire.core.errors import InputError
 from cofire.core.readers import limits
 from cofire.core.readers.tables.header import HEAD, find_header, is_headless
 from cofire.core.readers.tables.numbers import looks_numeric
+from cofire.core.readers.tables.table import Cells
 
 _SEPARATORS = "\t;|, "  # in order of preference, since commas and spaces also occur inside cells
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets write, strictest first
 _NO_SEPARATOR = "\x1f"
-
-
-class Cells(NamedTuple):
-    header: list[str]  # all empty if the table has none
-    columns: list[pa.ChunkedArray]
-    rows: np.ndarray
-    separator: str = ""
 
 
 def read_text(path: Path) -> Cells:
