@@ -21,14 +21,12 @@ def run(args: argparse.Namespace) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     reading.check_output(args, args.out)
     result = reading.examine_from(args)
-    if result.recording is None:
-        _print_choices(args.file, result.report)
+    _print_choices(args.file, result.report)
     recording = reading.recording_of(result)
 
     from cofire.core.audit import audit
     from cofire.core.readers import native, summary
 
-    _print_choices(args.file, result.report)
     print(f"\n{summary.shape(recording)}")
     _print_rows(summary.facts(recording))
     findings = audit(recording, result.report.trial_numbers)
@@ -38,8 +36,7 @@ def run(args: argparse.Namespace) -> None:
         for text in ("; ".join(finding.items), finding.action):
             print(textwrap.fill(text, 100, initial_indent="      ", subsequent_indent="      "))
     if args.out:
-        with reading.writing(args.out):
-            native.write(recording, args.out)
+        native.write(recording, args.out)
         print(f"\nSaved {args.out}")
 
 

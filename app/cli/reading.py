@@ -50,11 +50,10 @@ def examine_from(args: argparse.Namespace) -> Reading:
     saved = load_mapping(args.mapping).answers() if args.mapping else {}
     typed = {name: value for name in _FIELDS if (value := getattr(args, f"map_{name}")) is not None}
     mapping = parse_mapping(saved | typed)
-    with _progress_bar() as progress:
+    with _progress_bar() as progress, _WithoutPandas():
         reading = examine(args.file, mapping, events=args.events, metadata=args.metadata, progress=progress)
     if args.save_mapping and reading.recording:
-        with writing(args.save_mapping):
-            args.save_mapping.write_text(mapping.to_json(), "utf-8")
+        args.save_mapping.write_text(mapping.to_json(), "utf-8")
     return reading
 
 
@@ -80,12 +79,18 @@ def read_from(args: argparse.Namespace) -> Recording:
     return recording
 
 
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+class _WithoutPandas:
+    """Hides pandas from pyarrow, which loads it if it can. That takes several times as long as an ordinary table."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas" and "matio" not in sys.modules:  # MATLAB's tables do need it
+            raise ModuleNotFoundError(name)
+
+    def __enter__(self) -> None:
+        sys.meta_path.insert(0, self)
+
+    def __exit__(self, *_: object) -> None:
+        sys.meta_path.remove(self)
 
 
 @contextmanager

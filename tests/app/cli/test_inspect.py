@@ -1,6 +1,9 @@
+import subprocess
+
 import numpy as np
 import pytest
-from writers import WRITERS, small
+from servers import COFIRE
+from writers import WRITERS, long_frame, small
 
 from cofire.app.cli import main
 from cofire.core import read
@@ -39,6 +42,16 @@ def test_questions_name_their_options_and_a_saved_mapping_answers_them(cofire, t
     np.testing.assert_array_equal(read(tmp_path / "out.npz").counts, BASE.counts)
     assert not cofire("fit", *given, *saved, "--by", "overall", "--draws", 20, "--out", tmp_path / "fit")[0]
     assert np.load(tmp_path / "fit/result.npz")["neuron"].tolist() == BASE.neuron.tolist()
+
+
+@pytest.mark.parametrize("name", ["long_csv", "long_xlsx", "indexed_parquet", "matlab"])
+def test_tables_in_a_process_that_has_not_loaded_pandas(tmp_path, name):
+    if name == "matlab":
+        pytest.importorskip("matio").save_to_mat(path := tmp_path / "a.mat", {"T": long_frame(BASE)})
+    else:
+        path = WRITERS[name](BASE, tmp_path)["path"]
+    subprocess.run([*COFIRE, "inspect", path, "--out", tmp_path / "out.npz"], check=True)
+    np.testing.assert_array_equal(read(tmp_path / "out.npz").counts, BASE.counts)
 
 
 def test_the_audit_is_printed(cofire, tmp_path):
