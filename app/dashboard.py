@@ -9,7 +9,7 @@ from dash import Dash, Input, Output, _dash_renderer, dcc, html, remount
 from flask import Flask
 
 from cofire import assets
-from cofire.app.pages import check_figures, files, library, recording, run
+from cofire.app.pages import library, live, recording, run
 from cofire.app.pages.context import CALLBACKS, callback, href, services, tell
 from cofire.app.pages.parts import card, icon, link, muted, row
 from cofire.app.pages.reading import files as reading_files
@@ -37,9 +37,8 @@ INDEX = """<!DOCTYPE html>
 
 def mount(server: Flask, services: Services) -> Dash:
     _dash_renderer._set_react_version("19.2.4")  # Mantine needs it
-    server.register_blueprint(files.blueprint)
+    server.register_blueprint(live.blueprint)
     server.register_blueprint(reading_files.blueprint)
-    server.register_blueprint(check_figures.blueprint)
     app = Dash(
         __name__,
         server=server,  # type: ignore[arg-type]

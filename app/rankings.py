@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cofire.app.figures.study import Study, mean, rate_unit
+from cofire.app.figures.study import Study
+from cofire.app.figures.values import mean, rate_unit
 from cofire.app.view import View
-from cofire.app.wording import named
 from cofire.core.findings.groups import cut_off
 from cofire.core.findings.pairs import apart_pairs, evidence_level, lone_neurons, switching_pairs
 
@@ -17,11 +17,12 @@ class Ranking(NamedTuple):
     total: int
     columns: list[str]
     neurons: list[list[int]]  # per row
-    rows: list[list[Any]]  # the columns after that of the neurons
+    rows: Sequence[Sequence[Any]]  # the columns after that of the neurons
 
     def table(self, study: Study) -> dict[str, list[Any]]:
-        rows = [[named(study, who, len(who)), *row] for who, row in zip(self.neurons, self.rows, strict=True)]
-        return {name: [row[place] for row in rows] for place, name in enumerate(self.columns)}
+        who = [", ".join([study.ids[neuron] for neuron in neurons]) for neurons in self.neurons]
+        rest = ([row[place] for row in self.rows] for place in range(len(self.columns) - 1))
+        return dict(zip(self.columns, (who, *rest), strict=True))
 
 
 def groups(study: Study, view: View, most: int) -> Ranking:
@@ -62,22 +63,19 @@ def together(study: Study, view: View, most: int) -> Ranking:
     result = study.result
     found = np.argwhere(np.triu(result.coclustering > view.together, 1))
     found = found[np.lexsort((-np.abs(result.correlation[*found.T]), -result.coclustering[*found.T].round(2)))]
-    means = mean(study.rates, axis=(1, 2))
-    rows = [
-        [_short(result.coclustering[*pair], 2), _short(result.correlation[*pair], 2), _rates(means[pair])]
-        for pair in found[:most]
-    ]
+    first = tuple(found[:most].T)
+    numbers = _short(result.coclustering[first], 2), _short(result.correlation[first], 2)
+    rows = list(zip(*numbers, _pair_rates(study, found[:most]), strict=True))
     columns = ["Pair", "Probability", "Fitted correlation", _unit(study).capitalize()]
     return Ranking(f"An overall probability above {view.together:g}.", len(found), columns, found[:most].tolist(), rows)
 
 
 def apart(study: Study, view: View, most: int) -> Ranking:
     tally, prior = study.tally(view.together, view.apart), study.result.pair_prior
-    found, means = apart_pairs(tally, prior), mean(study.rates, axis=(1, 2))
-    rows = [
-        [int(tally.cells[*pair]), _short(tally.mean[*pair], 3), round(prior, 3), _rates(means[pair])]
-        for pair in found[:most]
-    ]
+    found = apart_pairs(tally, prior)
+    first = tuple(found[:most].T)
+    numbers = tally.cells[first].tolist(), _short(tally.mean[first], 3), [round(prior, 3)] * len(first[0])
+    rows = list(zip(*numbers, _pair_rates(study, found[:most]), strict=True))
     about = f"Below {view.apart:g} in every cell, {_against_prior(prior)}"
     columns = ["Pair", "Cells", "Mean probability", "Prior", _unit(study).capitalize()]
     return Ranking(about, len(found), columns, found[:most].tolist(), rows)
@@ -89,7 +87,7 @@ def lone(study: Study, view: View, most: int) -> Ranking:
     for neuron in found[:most].tolist():
         always = np.sum((tally.apart[neuron] == tally.cells[neuron]) & (tally.cells[neuron] > 0))
         others = f"{always} of {np.count_nonzero(tally.cells[neuron])}"
-        rows.append([others, _short(tally.mean[neuron].max(), 3), round(prior, 3), _rate(study, [neuron])])
+        rows.append([others, round(float(tally.mean[neuron].max()), 3), round(prior, 3), _rate(study, [neuron])])
     about = f"Never together with another neuron, apart from each in over 80% of the cells, {_against_prior(prior)}"
     columns = ["Neuron", "Always apart from", "Highest mean probability", "Prior", _unit(study).capitalize()]
     return Ranking(about, len(found), columns, found[:most, None].tolist(), rows)
@@ -139,8 +137,13 @@ def _unit(study: Study) -> str:
     return rate_unit(study.recording)
 
 
-def _short(value: Any, digits: int) -> float | None:
-    return round(float(value), digits) if np.isfinite(value) else None
+def _short(values: np.ndarray, digits: int) -> list[float | None]:
+    return [value if value == value else None for value in values.astype(float).round(digits).tolist()]
+
+
+def _pair_rates(study: Study, pairs: np.ndarray) -> list[str]:
+    texts = [f"{rate:.3g}" for rate in mean(study.rates, axis=(1, 2))]
+    return [f"{texts[one]} and {texts[other]}" for one, other in pairs.tolist()]
 
 
 def _rate(study: Study, neurons: Sequence[int]) -> float:

@@ -16,6 +16,7 @@ from cofire.core.result import Result
 from cofire.core.sampler.sweeps import QUANTITIES
 
 MOST_CELL_ENTRIES = 100_000_000
+FORMULA_STARTS = tuple("=+-@\t\r")
 
 Table = dict[str, list[Any]]  # columns of plain Python values, None where there is none
 
@@ -43,13 +44,16 @@ def membership_table(result: Result, metadata: dict[str, np.ndarray] | None = No
 
 def to_csv(table: Table) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-
-    def inert(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
-
     text = io.StringIO()
-    csv.writer(text).writerows(map(inert, row) for row in [table, *zip(*table.values(), strict=True)])
+    writer = csv.writer(text)
+    writer.writerow(_inert(list(table)))
+    writer.writerows(zip(*map(_inert, table.values()), strict=True))
     return text.getvalue()
+
+
+def _inert(values: list[Any]) -> list[Any]:
+    risky = {value for value in set(values) if isinstance(value, str) and value.startswith(FORMULA_STARTS)}
+    return [f"'{value}" if value in risky else value for value in values] if risky else values
 
 
 def summary(result: Result) -> dict[str, Any]:
@@ -77,6 +81,10 @@ def summary(result: Result) -> dict[str, Any]:
     } | {name: value.item() for name, value in result.extras.items() if value.ndim == 0}
 
 
+def summary_json(result: Result) -> bytes:
+    return f"{json.dumps(summary(result), indent=2, ensure_ascii=False)}\n".encode()
+
+
 def result_arrays(result: Result, cells: Sequence[tuple[int, int]] = ()) -> dict[str, np.ndarray]:
     """The keys of result.npz.
 
@@ -99,13 +107,18 @@ def result_arrays(result: Result, cells: Sequence[tuple[int, int]] = ()) -> dict
     return arrays | result.extras
 
 
+def write_arrays(result: Result, path: Path, cells: Sequence[tuple[int, int]] = ()) -> None:
+    with path.open("wb") as file:
+        np.savez(file, allow_pickle=False, **result_arrays(result, cells))
+
+
 def write_outputs(
     result: Result, folder: Path, metadata: dict[str, np.ndarray] | None = None, cells: Sequence[tuple[int, int]] = ()
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "membership.csv").write_text(to_csv(membership_table(result, metadata)), "utf-8", newline="")
-    (folder / "summary.json").write_text(json.dumps(summary(result), indent=2, ensure_ascii=False) + "\n", "utf-8")
-    np.savez(folder / "result.npz", allow_pickle=False, **result_arrays(result, cells))
+    (folder / "summary.json").write_bytes(summary_json(result))
+    write_arrays(result, folder / "result.npz", cells)
 
 
 def _rounded(values: np.ndarray) -> list[float | None]:

@@ -89,6 +89,19 @@ class Recording:
     def is_profiles(self) -> bool:
         return self.counts.shape[1] == 1
 
+    def cell_means(self) -> np.ndarray:
+        """Neuron x condition x bin means over trials; NaN where nothing was observed."""
+        seen = self.cell_sums(np.isfinite(self.counts))
+        return self.cell_sums(np.nan_to_num(self.counts)) / np.where(seen > 0, seen, np.nan)
+
+    def cell_sums(self, values: np.ndarray) -> np.ndarray:
+        """From neuron x trial x bin to neuron x condition x bin."""
+        return (self.condition_index == np.arange(len(self.conditions))[:, None]).astype(float) @ values
+
+    def as_rates(self, values: np.ndarray) -> np.ndarray:
+        """Counts per bin as spikes per second, if the values are counts and the bin width is known."""
+        return values / self.bin_seconds if self.is_counts and self.bin_seconds else values
+
     def select(
         self,
         neurons: np.ndarray | slice = slice(None),

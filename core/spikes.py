@@ -29,6 +29,13 @@ def spike_counts(recording: Recording, user: str) -> np.ndarray:
     return counts
 
 
+def fano_factors(recording: Recording) -> np.ndarray:
+    """Per neuron, the variance over the mean of a bin's count, each summed over the cells."""
+    mean, repeats = np.nan_to_num(recording.cell_means()), recording.cell_sums(np.isfinite(recording.counts))
+    squares = np.nansum((recording.counts - mean[:, recording.condition_index]) ** 2, axis=(1, 2))
+    return squares / np.maximum((mean * np.maximum(repeats - 1, 0)).sum(axis=(1, 2)), 1e-9)
+
+
 def bin_widths(recording: Recording) -> np.ndarray:
     """Each bin's width in the unit of the times. A bin lasts until the next, unless the recording gives one width."""
     gaps = np.diff(recording.times)

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from cofire.worker.leases import Lost
 from cofire.worker.store import Store
@@ -27,10 +27,16 @@ class Kind(NamedTuple):
 
 
 class Context:
-    """A claimed job. It may be interrupted and begun again, so it should write nowhere but in `folder`."""
+    """A claimed job. It may be interrupted and begun again, so it should write nowhere but in `folder`.
 
-    def __init__(self, store: Store, job: JobRow, more_work: Callable[[int], None] = lambda count: None) -> None:
-        self.store, self.job, self.more_work = store, job, more_work
+    Attributes:
+        threads: how many cores it may use: its own slot, and those that were idle when it began.
+    """
+
+    def __init__(
+        self, store: Store, job: JobRow, more_work: Callable[[int], None] = lambda count: None, threads: int = 1
+    ) -> None:
+        self.store, self.job, self.more_work, self.threads = store, job, more_work, threads
         self._reported = 0.0
 
     @property
@@ -64,6 +70,17 @@ class Context:
         from cofire.core.result import Result
 
         return Result.load(self.store.files.run(self.run.id) / str(self.run.result))
+
+    def output_of(self, job_id: str, doing: str) -> dict[str, Any] | None:
+        """Another job's output, waited for while that is running. A queued job is not: it may need this very slot."""
+        wanted = select(JobRow.state, JobRow.progress, JobRow.output).where(JobRow.id == job_id)
+        while True:
+            with self.store.read() as session:
+                other = session.execute(wanted).first()
+            if not other or other.state != "running":
+                return other.output if other else None
+            self.progress(other.progress, doing)
+            time.sleep(0.05)
 
     def progress(self, share: float, doing: str = "") -> None:
         """Tell how far the job is, from 0 to 1. Raises Lost if it is no longer wanted."""

@@ -29,6 +29,7 @@ class Slots:
         self.worker_id, self.isolation = new_id(), Isolation(store)
         self.closed = False
         self._began: dict[str, float] = {}  # token -> when
+        self._busy: set[str] = set()  # those of the tokens that have a job
         self._lock = threading.Lock()
 
     def tokens(self) -> set[str]:
@@ -62,9 +63,11 @@ class Slots:
         try:
             claim = leases.claim(self.store, self.worker_id, token, only_idle)
             if claim:
+                self._busy.add(token)
                 self._perform(*claim)
             return claim is not None
         finally:
+            self._busy.discard(token)
             del self._began[token]
 
     def _perform(self, job: JobRow, suspect: bool) -> None:
@@ -74,7 +77,8 @@ class Slots:
         elif kind.isolated or suspect:  # apart, a suspect cannot take others down with it
             self.isolation.perform(job, kind.path)
         else:
-            perform(Context(self.store, job, self.wake_others), kind.path)
+            idle = max(self.store.config.slots - len(self._busy), 0)
+            perform(Context(self.store, job, self.wake_others, threads=1 + idle), kind.path)
 
     def _is_full(self) -> bool:
         return len(self._began) >= self.store.config.slots

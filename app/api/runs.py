@@ -1,15 +1,18 @@
 """Runs: fitting, following, cancelling, and fetching results."""
 
-from pathlib import Path
-from typing import IO, Any
-
-from flask import Response, send_file
+from flask import Response, request
 from pydantic import Field
 
 from cofire.app.api.routing import Body, route
+from cofire.app.exports.files import run_files
+from cofire.app.server.attachments import attachment
 from cofire.app.server.guard import actor, rule, services
-from cofire.app.services.infos import Info, JobInfo, RunInfo, StatusInfo
+from cofire.app.server.studies import study_of
+from cofire.app.services import NotFound
+from cofire.app.services.infos import Info, RunInfo
+from cofire.app.view import View
 from cofire.core.errors import InputError
+from cofire.core.findings.cards import stored_cards
 from cofire.core.settings import Settings
 
 
@@ -30,10 +33,6 @@ class Extension(Body):
 class ClusterChange(Body):
     name: str = ""
     note: str = ""
-
-
-class NewJob(Body):
-    arguments: dict[str, Any] = Field(default_factory=dict)
 
 
 class Traces(Info):
@@ -77,8 +76,15 @@ def get_traces(run_id: str, start: int = 0) -> Traces:
 @route("GET", "/runs/<run_id>/files/<name>")
 @rule("view", run="run_id")
 def download_result(run_id: str, name: str) -> Response:
-    """Download membership.csv, summary.json or result.npz, as the command line writes them."""
-    return _attachment(services().downloads.file(actor(), run_id, name), name)
+    """Download a table or a result, such as membership.csv. The lists take together, apart and size from the query."""
+    if name == "result.npz":
+        return attachment(services().runs.arrays_file(actor(), run_id), name)
+    study, view = study_of(services().runs.get(actor(), run_id)), View.parse(request.query_string.decode())
+    evidence = services().jobs.find(actor(), "evidence", run=run_id)
+    files = run_files(study, view, stored_cards(evidence.output if evidence else None))
+    if name not in files:
+        raise NotFound(f"This run's files are {', '.join(files)} and result.npz.")
+    return attachment(files[name](), name)
 
 
 @route("POST", "/runs/<run_id>/cancel")
@@ -128,35 +134,3 @@ def name_cluster(run_id: str, number: int, body: ClusterChange) -> None:
 def delete_run(run_id: str) -> None:
     """Move a run to the trash."""
     services().runs.delete(actor(), run_id)
-
-
-@route("POST", "/runs/<run_id>/jobs/<kind>")
-@rule("view", run="run_id")
-def request_job(run_id: str, kind: str, body: NewJob) -> JobInfo:
-    """Ask the workers for a further analysis of a finished run. The same request gives the same job."""
-    return services().jobs.request(actor(), kind, run=run_id, arguments=body.arguments, retry=True)
-
-
-@route("GET", "/jobs/<job_id>")
-@rule("visitor")
-def get_job(job_id: str) -> JobInfo:
-    """Get a job's state and output."""
-    return services().jobs.get(actor(), job_id)
-
-
-@route("GET", "/jobs/<job_id>/files/<path:name>")
-@rule("visitor")
-def download_job_file(job_id: str, name: str) -> Response:
-    """Download a file that a job made."""
-    return _attachment(services().jobs.file(actor(), job_id, name), Path(name).name)
-
-
-@route("GET", "/status")
-@rule("member")
-def get_status() -> StatusInfo:
-    """Get the state of the workers, the queue and the disk."""
-    return services().status.get(actor())
-
-
-def _attachment(file: Path | IO[bytes], name: str) -> Response:
-    return send_file(file, as_attachment=True, download_name=name)

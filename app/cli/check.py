@@ -2,12 +2,14 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import get_origin
 
-from cofire.app.cli import fit, reading
+from cofire.app.cli import reading
+from cofire.app.cli.settings import add_settings, settings_from
+from cofire.app.cli.working import add_threads, progress_bar, sample, threads_from
 from cofire.core.checks.catalogue import CHECKS, Subject, parse_check
-from cofire.core.errors import InputError
 
 PREFIX = "check_"  # keeps a check's own options apart from the settings
 
@@ -17,8 +19,8 @@ def add_options(parser: ArgumentParser) -> None:
     for name, check in CHECKS.items():
         kind = kinds.add_parser(name, help=check.__doc__, description=check.__doc__)
         kind.add_argument("--out", type=Path, metavar="DIR", help="a folder for the tables and for finding.json")
-        kind.add_argument("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
-        fit.add_settings(kind)
+        add_threads(kind)
+        add_settings(kind)
         reading.add_options(kind)
         for option, field in check.model_fields.items():
             listed = get_origin(field.annotation) is list
@@ -29,28 +31,16 @@ def add_options(parser: ArgumentParser) -> None:
                 metavar="A,B" if listed else "N",
                 help=field.description,
             )
-        kind.set_defaults(quiet=False)
 
 
 def run(args: Namespace) -> None:
-    from tqdm import tqdm
-
     given = {name: getattr(args, PREFIX + name) for name in CHECKS[args.check].model_fields}
     check = parse_check(args.check, {name: value for name, value in given.items() if value is not None})
-    if args.threads is not None and args.threads < 1:
-        raise InputError("--threads must be at least 1.")
-    settings, recording = fit.settings_from(args), reading.read_from(args)
-    with tqdm(total=1, bar_format="{desc} {percentage:3.0f}%|{bar}|", leave=False, disable=None, delay=1) as bar:
-
-        def progress(share: float, doing: str) -> None:
-            bar.set_description_str(doing, refresh=False)
-            bar.update(share - bar.n)
-
-        finding = check.run(
-            Subject(
-                recording, settings, lambda: fit.fit_with_progress(recording, settings, args), progress, args.threads
-            )
-        )
+    settings, threads = settings_from(args), threads_from(args)
+    recording = reading.read_from(args)
+    with progress_bar() as progress:
+        result = partial(sample, recording, settings, progress, threads)
+        finding = check.run(Subject(recording, settings, result, progress, threads))
     print(finding.summary)
     for name in ("clusters", "terms", "scores"):
         if name in finding.tables:

@@ -3,13 +3,13 @@
 import hashlib
 import io
 import json
-import shutil
-import tempfile
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from jinja2 import Environment
 
@@ -22,35 +22,32 @@ from cofire.app.figures.study import Study
 from cofire.app.rankings import RANKINGS, offered
 from cofire.app.view import View
 from cofire.app.wording import CARD_WORDS, CHECK_WORDS, headline, meaning, named, population
-from cofire.core.findings.evidence import Card
+from cofire.core.findings.cards import Card
 from cofire.core.findings.pairs import call_pairs
 from cofire.core.outputs import to_csv, write_outputs
+from cofire.core.progress import Progress, silent
 from cofire.core.readers import native
 
 REPORT, BUNDLE = "report.html", "bundle.zip"
 MOST_CLUSTERS, MOST_LISTED = 8, 12  # drawn one by one; rows of a list in the report
-OVERALL: tuple[str, ...] = (
-    "coclustering",
-    "fitted-correlation",
-    "raw-correlation",
-    "atlas",
-    "flow",
-    "pair-probabilities",
-)
-OVERALL += ("jump", "block-correlation", "block-intervals", "contribution", "dendrogram", "spreads", "factor-numbers")
+COMMON = ("coclustering", "fitted-correlation", "raw-correlation", "atlas", "flow", "pair-probabilities")
+OF_MODELS = ("jump", "block-correlation", "block-intervals", "contribution", "dendrogram", "spreads", "factor-numbers")
 PER_CLUSTER = ("members", "psth", "residuals", "mean-profile", "loadings")
-Progress = Callable[[float, str], None]
 
 
 def write_bundle(
     study: Study,
-    cards: Sequence[Card],
+    evidence: Callable[[], Sequence[Card]],
     folder: Path,
     title: str,
     notes: str = "",
-    progress: Progress = lambda share, doing: None,
+    progress: Progress = silent,
 ) -> None:
-    """Write report.html and bundle.zip. The lists use the default cut-offs."""
+    """Write report.html and bundle.zip. The lists use the default cut-offs.
+
+    Args:
+        evidence: gives the cards. It is called after the figures are drawn, so that the cards can be made meanwhile.
+    """
     result, view = study.result, View()
     data = io.BytesIO()
     native.write(study.recording, data)
@@ -60,9 +57,11 @@ def write_bundle(
         "seed": result.settings.seed,
         "versions": methods.versions(),
     }
-    tables = all_tables(study, view, cards)
-    contents = {f"tables/{name}.csv": to_csv(table).encode() for name, table in tables.items()}
+    contents: dict[str, bytes] = {}
     drawn = _draw(study, contents, progress)
+    cards = evidence()
+    tables = all_tables(study, view, cards)
+    contents |= {f"tables/{name}.csv": to_csv(table).encode() for name, table in tables.items()}
     report = _template().render(
         title=title,
         notes=notes,
@@ -87,18 +86,22 @@ def write_bundle(
         "provenance.json": f"{json.dumps(provenance, indent=2)}\n".encode(),
     }
     progress(0.95, "Packing")
-    with tempfile.TemporaryDirectory(dir=folder) as staging:
-        write_outputs(result, Path(staging, "result"), study.recording.metadata)
+    # Harder compression takes twice as long, for a file that is only a little smaller.
+    with (
+        TemporaryDirectory(dir=folder) as scratch,
+        ZipFile(folder / BUNDLE, "w", ZIP_DEFLATED, compresslevel=1) as bundle,
+    ):
+        write_outputs(result, Path(scratch), study.recording.metadata)
+        for path in sorted(Path(scratch).iterdir()):
+            bundle.write(path, f"result/{path.name}")
         for name, content in contents.items():
-            Path(staging, name).parent.mkdir(exist_ok=True)
-            Path(staging, name).write_bytes(content)
-        shutil.make_archive(str((folder / BUNDLE).with_suffix("")), "zip", staging)
+            bundle.writestr(name, content)
     (folder / REPORT).write_bytes(contents[REPORT])
 
 
 def _wanted(study: Study) -> Iterator[tuple[str, str, View]]:
     """The part of the report, the figure and its view."""
-    yield from (("overall", name, View()) for name in OVERALL)
+    yield from (("overall", name, View()) for name in COMMON + OF_MODELS)
     for cluster in study.clusters[:MOST_CLUSTERS]:
         yield from ((f"cluster-{cluster}", name, View(cluster=cluster)) for name in PER_CLUSTER)
     if "switching" in offered(study):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cofire.app.figures.study import Study
 from cofire.app.rankings import RANKINGS, offered
 from cofire.app.view import View
-from cofire.core.findings.evidence import Card
+from cofire.core.findings.cards import Card
 from cofire.core.outputs import Table, membership_table
 
 MOST_ROWS = 20_000  # of a list, where all tables go together; by itself each is complete
@@ -30,9 +30,7 @@ def evidence_table(cards: Sequence[Card]) -> Table:
     return {name: [row[place] for row in rows] for place, name in enumerate(("cluster", "check", "outcome", "detail"))}
 
 
-def one_table(study: Study, view: View, name: str) -> Table:
-    if name == "clusters":
-        return cluster_table(study)
+def whole_list(study: Study, view: View, name: str) -> Table:
     return RANKINGS[name][1](study, view, ALL_ROWS).table(study)
 
 

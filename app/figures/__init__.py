@@ -1,6 +1,6 @@
 """The table of a run's figures. Each is a pure function from a `Study` and a `View` to a `Chart`.
 
-A row here puts a figure on screen (`pages.parts.figure`), in the downloads and in the bundle.
+A row here lets a tab show the figure (`Scene.figure`), and gives it a REST route in every format.
 """
 
 from collections.abc import Callable

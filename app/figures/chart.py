@@ -10,6 +10,9 @@ from cofire.core.outputs import Table
 GREY, MARK = "#8b95a5", "#e03131"  # both read on light and dark
 # Okabe and Ito's colours, then Tol's: told apart under the common kinds of colour blindness.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a68c9", "#999933", "#aa4499", "#44aa99")
+# For further clusters: each is the furthest in Oklab from all before it, with and without red-green blindness.
+FURTHER = "#99dd99 #993300 #4444bb #006666 #9988ff #33cc66 #aaccff #ddcc00 #aa2255 #773399 #ffaacc #ff77cc #996655"
+CLUSTER_COLOURS = (*PALETTE, *FURTHER.split())
 # Equal steps of Oklab lightness.
 SEQUENTIAL = ("#f0f4f7", "#a3dcd4", "#5abfb9", "#189bad", "#06739b", "#0c4b86", "#19285f")
 DIVERGING = ("#1f5596", "#3e8cc9", "#92c1e3", "#f1f4f5", "#e8ab83", "#ce6234", "#97271b")
@@ -17,7 +20,7 @@ DIVERGING = ("#1f5596", "#3e8cc9", "#92c1e3", "#f1f4f5", "#e8ab83", "#ce6234", "
 
 def colour(cluster: int) -> str:
     """A cluster's one colour; grey for neurons that are alone."""
-    return PALETTE[(cluster - 1) % len(PALETTE)] if cluster > 0 else GREY
+    return CLUSTER_COLOURS[(cluster - 1) % len(CLUSTER_COLOURS)] if cluster > 0 else GREY
 
 
 class Empty(Exception):
@@ -122,4 +125,6 @@ def numbers(chart: Chart) -> Table:
 
 
 def _named(axis: Axis, positions: np.ndarray) -> list[Any]:
-    return np.array(axis.names)[np.rint(positions).astype(int)].tolist() if axis.names else positions.round(6).tolist()
+    if not axis.names:
+        return positions.round(6).tolist()
+    return np.array(axis.names, object)[np.rint(positions).astype(int)].tolist()

@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 
 from cofire.app.figures.chart import GREY, MARK, Axis, Chart, Empty, Heat, Scale, Series, boxes, colour, spaced
-from cofire.app.figures.study import Study, condition_names, mean, rate_unit
+from cofire.app.figures.study import Study
+from cofire.app.figures.values import condition_names, mean, rate_unit
 from cofire.app.view import View
 
 MOST_LINES, MOST_ENTRIES = 40, 300_000

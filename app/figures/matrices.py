@@ -5,7 +5,8 @@ from itertools import groupby
 import numpy as np
 
 from cofire.app.figures.chart import MARK, PROBABILITY, Axis, Chart, Empty, Heat, Scale, Series, boxes, colour, spaced
-from cofire.app.figures.study import Cell, Study, short_names
+from cofire.app.figures.study import Cell, Study
+from cofire.app.figures.values import short_names
 from cofire.app.view import View
 from cofire.core.posterior.estimate import point_estimate
 

@@ -5,7 +5,8 @@ import numpy as np
 from cofire.app.figures.chart import GREY, MARK, PALETTE, Axis, Chart, Empty, Series
 from cofire.app.figures.clusters import member_lines, rate_axis
 from cofire.app.figures.matrices import correlate
-from cofire.app.figures.study import Study, condition_names, mean
+from cofire.app.figures.study import Study
+from cofire.app.figures.values import condition_names, mean
 from cofire.app.view import View
 
 MOST_DOTS = 800  # of each colour

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cofire.app.figures.chart import Axis, Chart, Heat, Scale
-from cofire.app.figures.study import mean, rate_unit
+from cofire.app.figures.values import mean, rate_unit
 from cofire.core.recording import Recording
 
 MOST = 400  # rows or columns; of more, an even sample is drawn
@@ -33,7 +33,7 @@ def _sample(length: int) -> np.ndarray:
 
 
 def _picture(recording: Recording, title: str, x: Axis, values: np.ndarray, caption: str = "") -> Chart:
-    values = values / ((recording.is_counts and recording.bin_seconds) or 1.0)
+    values = recording.as_rates(values)
     seen = values[np.isfinite(values)]
     low, high = (float(f"{edge:.2g}") for edge in np.percentile(seen, [0.5, 98])) if len(seen) else (0.0, 1.0)
     if low < 0 < high:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from cofire.app.figures.chart import PALETTE, Axis, Chart, Empty, Heat, Scale, Series, colour
-from cofire.app.figures.study import condition_names, mean, mean_rates, rate_unit
+from cofire.app.figures.chart import PALETTE, Axis, Chart, Heat, Scale, Series, colour
+from cofire.app.figures.values import condition_names, mean, mean_rates, rate_unit
 from cofire.core.recording import Recording
 
 
@@ -33,9 +33,7 @@ def neuron_rates(recording: Recording) -> Chart:
     return Chart("Mean per neuron", Axis("Neurons, ranked"), Axis(rate_unit(recording)), [dots])
 
 
-def power(analysis: dict[str, Any] | None) -> Chart:
-    if not analysis:
-        raise Empty("The power analysis has not been run.")
+def power(analysis: dict[str, Any]) -> Chart:
     series = []
     for number, curve in enumerate(analysis["curves"], 1):
         name = f"{curve['trials']:,} trials" + " (now)" * (number == 1)

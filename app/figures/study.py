@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from cofire.app.figures.values import condition_names, mean_rates
 from cofire.app.view import View
 from cofire.core.findings.decoding import Decoding, decoding_groups
 from cofire.core.findings.groups import Group, stable_groups
 from cofire.core.findings.pairs import Tally, tally_cells
-from cofire.core.findings.shared import cell_means, standard_residuals
+from cofire.core.findings.shared import standard_residuals
 from cofire.core.findings.switches import Switch, sure_switches
 from cofire.core.posterior.coclustering import APART, coclustering
 from cofire.core.recording import Recording
@@ -165,26 +166,3 @@ class Study:
 
     def decoding(self, size: int) -> Decoding:
         return self._decodings.get(size, lambda: decoding_groups(self.result.correlation, size))
-
-
-def short_names(values: np.ndarray) -> list[str]:
-    return [f"{name:.6g}" if isinstance(name, float) else str(name) for name in values.tolist()]
-
-
-def condition_names(recording: Recording) -> list[str]:
-    return short_names(recording.conditions)
-
-
-def rate_unit(recording: Recording) -> str:
-    return "value" if not recording.is_counts else "spikes/s" if recording.bin_seconds else "spikes per bin"
-
-
-def mean_rates(recording: Recording) -> np.ndarray:
-    """Neuron x condition x bin means over trials, in `rate_unit`; NaN where nothing was observed."""
-    return cell_means(recording) / ((recording.is_counts and recording.bin_seconds) or 1.0)
-
-
-def mean(values: np.ndarray, axis: int | tuple[int, ...] | None = None) -> np.ndarray:
-    """Of the values that are there; NaN, without a warning, where none is."""
-    seen = np.isfinite(values).sum(axis=axis)
-    return np.nansum(values, axis=axis) / np.where(seen > 0, seen, np.nan)

@@ -8,7 +8,7 @@ import dash_mantine_components as dmc
 from dash import dcc, html
 
 from cofire.app.pages.context import href
-from cofire.app.pages.widgets import Choose, Upload
+from cofire.app.pages.widgets import Choose, Figure, Upload
 
 
 def card(*children: Any, title: str = "", span: int = 12, **props: Any) -> html.Section:
@@ -66,6 +66,11 @@ def link(text: Any, path: str) -> dcc.Link:
 
 def download(text: str, path: str, main: bool = False) -> html.A:
     return html.A(text, href=href(path), download="", className="button" + " main" * main)
+
+
+def figure(owner: str, name: str, height: int, query: str = "") -> Figure:
+    """A figure with its downloads. `owner` is the REST path of its run, recording or job, such as /runs/ID."""
+    return Figure(address=href(f"/api/v1{owner}/figures/{name}"), query=query, height=height, printable=True)
 
 
 def button(text: str, id: Any, main: bool = False, **props: Any) -> dmc.Button:

@@ -4,9 +4,9 @@ from typing import Any
 
 from dash import Input, Output, State, ctx, html
 
-from cofire.app.pages.context import callback, href, services
-from cofire.app.pages.parts import button, card, muted, notice, progress, row, stack, tiles
-from cofire.app.pages.widgets import Figure, Listing, Poll
+from cofire.app.pages.context import callback, services
+from cofire.app.pages.parts import button, card, figure, muted, notice, progress, row, stack, tiles
+from cofire.app.pages.widgets import Listing, Poll
 from cofire.app.server.guard import actor, rule
 from cofire.app.services.infos import JobInfo, RecordingInfo
 
@@ -21,7 +21,7 @@ def section(info: RecordingInfo) -> Any:
         id="power-ask",
         hidden=_taken(job),
     )
-    found = html.Div(_found(job, info.id), id="power-found")
+    found = html.Div(_found(job), id="power-found")
     poll = Poll(id="power-poll", every=_pace(job))
     return card(stack(ask, found), poll, title="How weak a cluster could these data reveal?")
 
@@ -31,19 +31,16 @@ def _taken(job: JobInfo | None) -> bool:
 
 
 def _pace(job: JobInfo | None) -> int:
-    return 500 if job and job.state in ("queued", "running") else 0
+    return 200 if job and job.state in ("queued", "running") else 0
 
 
-def _found(job: JobInfo | None, recording_id: str) -> Any:
+def _found(job: JobInfo | None) -> Any:
     if job is None:
         return None
     if job.state != "done" or not job.output:
         return notice(job.error, "bad") if job.error else progress(job.progress, job.doing or "Waiting for a worker")
     curves, size = job.output["curves"], job.output["size"]
     rows = [[f"{c['trials']:,}", f"{c['weakest']:.3f}" if c["weakest"] else "none of those tried"] for c in curves]
-    figure = Figure(
-        address=href(f"/recordings/{recording_id}/figures/power"), query=f"v={job.id}", height=210, printable=True
-    )
     summary = stack(
         html.P(job.output["summary"]),
         Listing(label="Power", columns=["Trials", "Weakest correlation found"], rows=rows),
@@ -52,7 +49,7 @@ def _found(job: JobInfo | None, recording_id: str) -> Any:
             "clusters are easier to find."
         ),
     )
-    return tiles(summary, figure)
+    return tiles(summary, figure(f"/jobs/{job.id}", "power", 210))
 
 
 @callback(
@@ -69,4 +66,4 @@ def follow(clicks: int | None, tick: int | None, recording_id: str) -> tuple[Any
     if clicks and ctx.triggered_id == "power-start":
         services().jobs.request(actor(), "power", recording=recording_id, retry=True)
     job = services().jobs.find(actor(), "power", recording=recording_id)
-    return _found(job, recording_id), _taken(job), tick or 0, _pace(job)
+    return _found(job), _taken(job), tick or 0, _pace(job)

@@ -24,7 +24,7 @@ def overview(info: RecordingInfo) -> Any:
     if info.state != "ready":
         return None
     names = ["cell-rates", "neuron-rates"] + ["cell-trials"] * (info.trials != 1)
-    address, query = href(f"/recordings/{info.id}/figures"), f"v={info.version}"
+    address, query = href(f"/api/v1/recordings/{info.id}/figures"), f"v={info.version}"
     figures = [Figure(address=f"{address}/{name}", query=query, height=200, printable=True) for name in names]
     return card(tiles(*figures, least=250))
 

@@ -20,7 +20,7 @@ from cofire.app.services.infos import RunInfo
 from cofire.app.view import View
 
 SLOTS = 10  # the tabs, the selection, and up to eight sections
-PACE = 400  # milliseconds
+PACE, JOB_PACE = 400, 150  # milliseconds between two looks at a run, and at a job
 
 
 def page(run_id: str) -> html.Div:
@@ -147,4 +147,4 @@ def draw(
     sections += [None] * (SLOTS - len(sections))
     prints = [blake2b(to_json_plotly(section).encode(), digest_size=8).hexdigest() for section in sections]
     sent = [section if new != old else no_update for section, new, old in zip(sections, prints, drawn, strict=True)]
-    return *sent, prints, tick or 0, PACE * scene.waiting
+    return *sent, prints, tick or 0, JOB_PACE * scene.waiting

@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import Any
 from zlib import crc32
 
-from dash import ALL, Input, State, ctx, set_props
+from dash import ALL, Input, State, ctx, html, set_props
 
 from cofire.app.figures import FIGURES
 from cofire.app.figures.study import Study
-from cofire.app.pages.context import callback, href, services
-from cofire.app.pages.parts import button, notice, progress, row, stack
-from cofire.app.pages.studies import study_of
+from cofire.app.pages.context import callback, services
+from cofire.app.pages.parts import button, download, figure, notice, progress, row, stack
 from cofire.app.pages.widgets import Figure
 from cofire.app.server.guard import actor, rule
+from cofire.app.server.studies import study_of
 from cofire.app.services.infos import JobInfo, RunInfo
 from cofire.app.view import View
 
@@ -37,7 +37,11 @@ class Scene:
             return None
         state = crc32(f"{self.run.version} {self.study.names}".encode())
         query = f"{self.view.model_copy(update=changes).query(*entry.fields)}&v={state}"
-        return Figure(address=href(f"/runs/{self.run.id}/figures/{name}"), query=query, height=height, printable=True)
+        return figure(f"/runs/{self.run.id}", name, height, query)
+
+    def download(self, text: str, name: str) -> html.A:
+        """A link to one of the run's files, at the view's cut-offs."""
+        return download(text, f"/api/v1/runs/{self.run.id}/files/{name}?{self.view.query('together', 'apart', 'size')}")
 
     def job(self, kind: str, **arguments: Any) -> JobInfo:
         """The job of this kind on the run, begun if need be. The tab is drawn again until it has ended."""

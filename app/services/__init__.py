@@ -3,7 +3,6 @@
 from cofire.app.services.access import LOCAL, Actor, Denied, NotFound, OverLimit
 from cofire.app.services.accounts import Accounts
 from cofire.app.services.audits import Audits
-from cofire.app.services.downloads import Downloads
 from cofire.app.services.jobs import Jobs
 from cofire.app.services.mappings import Mappings
 from cofire.app.services.people import People
@@ -27,7 +26,6 @@ class Services:
         self.accounts = Accounts(*parts)
         self.audits = Audits(*parts)
         self.trash = Trash(*parts)
-        self.downloads = Downloads(*parts)
         self.jobs = Jobs(*parts)
         self.mappings = Mappings(*parts)
         self.people = People(*parts)

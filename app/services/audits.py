@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from cofire.app.services.access import Actor, Need
 from cofire.app.services.base import Service
+from cofire.app.services.loading import load_recording
 from cofire.app.services.recordings import Recordings
-from cofire.app.services.runs import load_recording
 from cofire.core.errors import InputError
 from cofire.worker.store.tables import RecordingRow
 

@@ -9,6 +9,7 @@ from cofire.worker.context import Context
 
 def perform(job: Context) -> dict[str, Any]:
     check = parse_check(job.job.name, {name: value for name, value in job.arguments.items() if name != "version"})
-    finding = check.run(Subject(job.recording(), parse_settings(job.run.settings), job.result, job.progress, threads=1))
+    settings = parse_settings(job.run.settings)
+    finding = check.run(Subject(job.recording(), settings, job.result, job.progress, job.threads))
     finding.write(job.folder)
     return finding._asdict()

@@ -3,28 +3,32 @@
 from typing import Any
 
 from cofire.app.figures.study import Study
-from cofire.core.findings.evidence import evidence_cards, stored_cards
+from cofire.core.findings.cards import Card, stored_cards
+from cofire.core.findings.evidence import evidence_cards
 from cofire.core.findings.power import Power, analyse_power
 from cofire.core.readers.names import counted
 from cofire.worker.context import Context
 
 
 def evidence(job: Context) -> dict[str, Any]:
-    cards = evidence_cards(job.recording(), job.result(), job.progress, threads=1)
+    cards = evidence_cards(job.recording(), job.result(), job.progress, job.threads)
     return {"cards": [card.plain() for card in cards]}
 
 
 def power(job: Context) -> dict[str, Any]:
-    found = analyse_power(job.recording(), job.progress, threads=1)
+    found = analyse_power(job.recording(), job.progress, job.threads)
     return {"size": found.size, "curves": [curve._asdict() for curve in found.curves], "summary": _summary(found)}
 
 
 def bundle(job: Context) -> dict[str, Any]:
     from cofire.app.exports.bundle import write_bundle
 
+    def cards() -> list[Card]:
+        output = job.output_of(job.arguments["evidence"], "Waiting for the evidence cards")
+        return stored_cards(output or evidence(job))
+
     study = Study(job.result(), job.recording())
     study.annotate(job.run.clusters)
-    cards = stored_cards(job.arguments["cards"]) if "cards" in job.arguments else stored_cards(evidence(job)["cards"])
     write_bundle(study, cards, job.folder, f"{job.run.recording.name}: {job.run.name}", job.run.notes, job.progress)
     return {}
 

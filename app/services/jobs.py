@@ -4,6 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -13,6 +14,7 @@ from cofire.app.services.base import Service
 from cofire.app.services.infos import JobInfo
 from cofire.app.services.kinds import KINDS
 from cofire.core.errors import InputError
+from cofire.worker.compiling import COMPILING
 from cofire.worker.store.tables import JobRow, RecordingRow, RunRow
 
 MOST_FOR_GUESTS = 12  # jobs about one run or recording
@@ -30,6 +32,8 @@ class Jobs(Service):
         retry: bool = False,
     ) -> JobInfo:
         """The job about this run's result or this recording, started if need be. `retry` restarts a failed one."""
+        if kind == "bundle":
+            arguments = self._bundle_arguments(actor, run, retry)
         found = self.find(actor, kind, run=run, recording=recording, arguments=arguments)
         if found and not (retry and found.state == "failed"):
             return found
@@ -73,6 +77,12 @@ class Jobs(Service):
         if name not in files:
             raise NotFound("This job has no such file.")
         return files[name]
+
+    def _bundle_arguments(self, actor: Actor, run_id: str | None, retry: bool) -> dict[str, Any]:
+        """The evidence is a job of its own, which runs beside the bundle's. New names or notes make a new bundle."""
+        run = self.look(actor, "view", RunRow, run_id)
+        texts = json.dumps([run.name, run.recording.name, run.notes, run.clusters], sort_keys=True)
+        return {"evidence": self.request(actor, "evidence", run=run_id, retry=retry).id, "texts": crc32(texts.encode())}
 
     def _check_guest(self, session: Session, actor: Actor, wanted: JobRow) -> None:
         """A link holder's jobs count against the owner, so they must not be able to use up the owner's limits."""
@@ -123,5 +133,7 @@ class Jobs(Service):
         doing = job.doing
         if job.state == "queued":
             doing = (doing or "Waiting for a worker.") if self.live_workers() else self.no_worker()
+        elif job.state == "running" and any(w.compiling for w in self.live_workers() if w.id == job.worker_id):
+            doing = COMPILING
         same = {name: getattr(job, name) for name in ("id", "state", "progress", "error", "output")}
         return JobInfo(**same, kind=job.name, doing=doing, files=list(self._files(job)))

@@ -16,7 +16,8 @@ from sqlalchemy.orm import Session
 from cofire.app.services.access import Actor, NotFound, allows, check_member, visible
 from cofire.app.services.base import Service, clean_name, matches
 from cofire.app.services.infos import RecordingInfo, Sharing, file_names
-from cofire.app.services.runs import load_recording, stop
+from cofire.app.services.loading import load_recording
+from cofire.app.services.runs import stop
 from cofire.app.services.uploads import Uploads
 from cofire.core.errors import InputError
 from cofire.core.readers.mapping import parse_mapping

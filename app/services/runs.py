@@ -13,10 +13,10 @@ from sqlalchemy.orm import Session
 from cofire.app.services.access import Actor, allows, visible
 from cofire.app.services.base import Service, clean_name, matches
 from cofire.app.services.infos import RunInfo, file_names
+from cofire.app.services.loading import arrays_file, load_recording, load_result
 from cofire.core.errors import InputError
 from cofire.core.models import MODELS
 from cofire.core.settings import parse_settings
-from cofire.worker.cache import Cache
 from cofire.worker.compiling import COMPILING
 from cofire.worker.leases import STEER, halt, locked
 from cofire.worker.store import Store
@@ -28,9 +28,6 @@ if TYPE_CHECKING:
     from cofire.core.result import Result
 
 LONGEST_NOTE = 20_000
-
-_recordings: Cache[Recording] = Cache(8)
-_results: Cache[Result] = Cache(8)
 
 
 class Runs(Service):
@@ -80,6 +77,10 @@ class Runs(Service):
         """What the run was fitted on, which later imports do not change."""
         run = self.look(actor, "view", RunRow, run_id)
         return load_recording(self.store.files.recording(run.recording_id) / run.data)
+
+    def arrays_file(self, actor: Actor, run_id: str) -> Path:
+        """The result.npz that `cofire fit` would write."""
+        return arrays_file(self.store, self.look(actor, "view", RunRow, run_id))
 
     def cancel(self, actor: Actor, run_id: str) -> None:
         with self.store.write() as session:
@@ -182,21 +183,6 @@ def stop(store: Store, session: Session, run_id: str) -> None:
         if run.result:
             run.settings = run.settings | {"draws": load_result(store, run).settings.draws}
         halt(session, run)
-
-
-def load_recording(path: Path) -> Recording:
-    from cofire.core.readers import native
-
-    return _recordings.get(path, lambda: native.load(path))
-
-
-def load_result(store: Store, run: RunRow) -> Result:
-    from cofire.core.result import Result
-
-    if not run.result:
-        raise InputError(f"This run has no result: it is {run.state}. {run.error}".strip())
-    path = store.files.run(run.id) / run.result
-    return _results.get(path, lambda: Result.load(path))
 
 
 def _note(text: str | None) -> str:

@@ -6,6 +6,7 @@ from scipy.special import betainc
 
 from cofire.core.prepare import Residuals
 from cofire.core.recording import Recording
+from cofire.core.spikes import fano_factors
 
 _FALSE_ALARM = 0.01  # per recording and test
 _BEYOND_INPUT = 0.35  # by how much a correlation must exceed what shared input allows
@@ -52,7 +53,7 @@ def duplicates(recording: Recording, whitened: Residuals) -> list[tuple[np.ndarr
     rows = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
     # A sparse neuron's variance lies in a few entries, where chance alone can make two agree.
     entries = np.minimum(whitened.active.sum(axis=(1, 2)), rows.shape[1] / 2)
-    modulated = np.sqrt(1 - 1 / np.maximum(_fano(recording), 1)) if recording.is_counts else np.ones(len(rows))
+    modulated = np.sqrt(1 - 1 / np.maximum(fano_factors(recording), 1)) if recording.is_counts else np.ones(len(rows))
     group, best = np.arange(len(rows)), np.zeros(len(rows))
     for start in range(0, len(rows), 1000):
         block = np.triu(rows[start : start + 1000] @ rows.T, start + 1)
@@ -66,18 +67,6 @@ def duplicates(recording: Recording, whitened: Residuals) -> list[tuple[np.ndarr
     sets = [np.flatnonzero(group == label) for label in np.flatnonzero(np.bincount(group) > 1)]
     found = [(members, float(best[members].max())) for members in sets]
     return [(members, r) for members, r in found if len(members) <= _MOST_COPIES or r > _IDENTICAL]
-
-
-def _fano(recording: Recording) -> np.ndarray:
-    """Per neuron, the variance of its counts within cells over their mean."""
-    variance, mean = np.zeros((2, len(recording.neuron)))
-    for level in range(len(recording.conditions)):
-        counts = recording.counts[:, recording.condition_index == level]
-        seen = (~np.isnan(counts)).sum(axis=1)
-        means = np.nansum(counts, axis=1) / np.maximum(seen, 1)
-        variance += np.nansum((counts - means[:, None]) ** 2, axis=(1, 2))
-        mean += (means * np.maximum(seen - 1, 0)).sum(axis=1)
-    return variance / np.maximum(mean, 1e-300)
 
 
 def looks_swapped(recording: Recording) -> bool:

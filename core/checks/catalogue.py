@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cofire.core.errors import InputError
+from cofire.core.progress import Progress
 from cofire.core.settings import Settings
 
 if TYPE_CHECKING:
-    from cofire.core.checks.finding import Finding, Progress
+    from cofire.core.checks.finding import Finding
     from cofire.core.recording import Recording
     from cofire.core.result import Result
+
+FEWEST_NEURONS, MOST_NEURONS = 3, 10  # in a test of interactions
 
 
 class Subject(NamedTuple):
@@ -48,7 +51,7 @@ class Tuning(Check):
 class Interactions(Check):
     """Whether pairs explain the firing patterns of a few neurons."""
 
-    neurons: list[str] = Field(description="The IDs of 3 to 10 neurons.")
+    neurons: list[str] = Field(description=f"The IDs of {FEWEST_NEURONS} to {MOST_NEURONS} neurons.")
 
     def run(self, subject: Subject) -> Finding:
         from cofire.core.checks.interactions import interactions
@@ -62,7 +65,7 @@ class Predictive(Check):
     def run(self, subject: Subject) -> Finding:
         from cofire.core.checks.predictive import predictive_checks
 
-        return predictive_checks(subject.recording, subject.result(), subject.progress)
+        return predictive_checks(subject.recording, subject.result(), subject.progress, subject.threads)
 
 
 class HeldOut(Check):

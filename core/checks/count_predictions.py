@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, gammaln, log_softmax, logsumexp
+from scipy.special import expit, gammaln, log_softmax, logsumexp, softmax
 
 from cofire.core.models.counts.chain import PRIVATE
 from cofire.core.models.counts.start import cell_means, group_sums, link
@@ -35,6 +35,7 @@ class Cells(NamedTuple):
     mean: np.ndarray  # per try
     doubt: np.ndarray  # the squared relative error of a Poisson mean
     dispersion: np.ndarray  # per neuron: the variance of its gain, were it independent of the others
+    cell: np.ndarray  # per column
 
 
 def cells(counts: np.ndarray, tries: np.ndarray, condition: np.ndarray, fitted: np.ndarray, poisson: bool) -> Cells:
@@ -47,7 +48,8 @@ def cells(counts: np.ndarray, tries: np.ndarray, condition: np.ndarray, fitted: 
     usable = tries * known * (repeats > 1)
     surplus = usable * ((counts - mean) ** 2 * repeats / np.maximum(repeats - 1, 1) - mean)
     dispersion = np.maximum(surplus.sum(axis=1) / np.maximum((usable * mean**2).sum(axis=1), 1e-9), 0)
-    return Cells(counts, tries, mean, 1 / (spikes + 0.5) + dispersion[:, None] / np.maximum(repeats, 1), dispersion)
+    doubt = 1 / (spikes + 0.5) + dispersion[:, None] / np.maximum(repeats, 1)
+    return Cells(counts, tries, mean, doubt, dispersion, cell)
 
 
 def draws(result: Result, count: int) -> Iterator[Draw]:
@@ -65,11 +67,23 @@ def log_probability(
     counts: np.ndarray, tries: np.ndarray, mean: np.ndarray, private: np.ndarray | float, poisson: bool
 ) -> np.ndarray:
     """Of counts with this mean per try: negative binomial with the gain's variance `private`, or binomial."""
+    per_spike, per_try = _weights(mean, private, poisson)
+    return counts * per_spike + tries * per_try + _constant(counts, private, poisson)
+
+
+def _weights(mean: np.ndarray, private: np.ndarray | float, poisson: bool) -> tuple[np.ndarray, np.ndarray]:
+    """What each spike and each try add to the log probability. The rest of it does not depend on the mean."""
     if not poisson:
-        return counts * np.log(mean + 1e-12) + (tries - counts) * np.log1p(1e-12 - mean)
+        silence = np.log1p(1e-12 - mean)
+        return np.log(mean + 1e-12) - silence, silence
     size = 1 / np.maximum(private, 1e-6)
-    constant = gammaln(counts + size) - gammaln(size) - gammaln(counts + 1)
-    return tries * (constant + counts * np.log(mean / size) - (counts + size) * np.log1p(mean / size))
+    spread = np.log1p(mean / size)
+    return np.log(mean / size) - spread, -size * spread
+
+
+def _constant(counts: np.ndarray, private: np.ndarray | float, poisson: bool) -> np.ndarray:
+    size = 1 / np.maximum(private, 1e-6)
+    return gammaln(counts + size) - gammaln(size) - gammaln(counts + 1) if poisson else np.zeros(counts.shape)
 
 
 def shifted(mean: np.ndarray, shift: np.ndarray, shared: np.ndarray, private: np.ndarray, poisson: bool) -> np.ndarray:
@@ -83,15 +97,22 @@ def shifted(mean: np.ndarray, shift: np.ndarray, shared: np.ndarray, private: np
 def joint_log_probability(draw: Draw, seen: Cells, columns: np.ndarray, poisson: bool) -> np.ndarray:
     """Per column, with the clusters' factors and the leading population factor summed out on grids."""
     gain, rest = draw.population[:, 0], draw.private + (draw.population[:, 1:] ** 2).sum(axis=1)
-    total = log_softmax(-0.5 * _GAINS**2)
+    counts, tries, mean, doubt = (part[:, columns] for part in seen[:4])
+    _, first, cell = np.unique(seen.cell[columns], return_index=True, return_inverse=True)
+    by_cell = [np.flatnonzero(cell == place) for place in range(len(first))]
+    total = log_softmax(-0.5 * _GAINS**2) + _constant(counts, rest[:, None] + doubt, poisson).sum(axis=0)[:, None]
     for label in np.unique(draw.labels):
-        nodes, inner = (_NODES, log_softmax(-0.5 * _NODES**2)) if label else (np.zeros(1), np.zeros(1))
-        for i in np.flatnonzero(draw.labels == label):
-            counts, tries, mean, doubt = (part[i, columns, None, None] for part in seen[:4])
-            shift = gain[i] * _GAINS[:, None] + draw.loading[i] * nodes
-            mean = shifted(mean, shift, gain[i] ** 2 + draw.loading[i] ** 2, rest[i], poisson)
-            inner = inner + log_probability(counts, tries, mean, rest[i] + doubt, poisson)
-        total = total + logsumexp(inner, axis=2)
+        who, nodes = np.flatnonzero(draw.labels == label), _NODES if label else np.zeros(1)
+        # The weights are the same for all columns of a cell, so they are cell x member x gain x node.
+        g, loading, private = (part[who, None, None] for part in (gain, draw.loading, rest))
+        usual, unsure = (part[who][:, first].T[..., None, None] for part in (mean, doubt))
+        means = shifted(usual, g * _GAINS[:, None] + loading * nodes, g**2 + loading**2, private, poisson)
+        weights = np.concatenate(_weights(means, private + unsure, poisson), axis=1)
+        data, inner = np.r_[counts[who], tries[who]].T, np.empty((len(cell), *means.shape[2:]))
+        for place, its in enumerate(by_cell):
+            inner[its] = np.tensordot(data[its], weights[place], 1)
+        most = inner.max(axis=2)
+        total += most + np.log(np.exp(inner - most[..., None]) @ softmax(-0.5 * nodes**2))
     return logsumexp(total, axis=1)
 
 

@@ -1,16 +1,12 @@
 """What every check returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cofire.core.outputs import to_csv
-
-FEWEST_NEURONS, MOST_NEURONS = 3, 10  # in a test of interactions
-
-Progress = Callable[[float, str], None]
 
 
 class Finding(NamedTuple):

@@ -11,14 +11,17 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
+from cofire.core.checks.conventional import ledoit_wolf, tuned_factor_analysis
 from cofire.core.checks.count_predictions import cells, draws, joint_log_probability, log_probability
-from cofire.core.checks.finding import Finding, Progress, table
+from cofire.core.checks.finding import Finding, table
 from cofire.core.errors import InputError
-from cofire.core.factor_analysis import factor_analysis, identifiable, normal_gain
+from cofire.core.factor_analysis import normal_gain
 from cofire.core.local import fit
 from cofire.core.models import MODELS, model_class
 from cofire.core.models.counts.model import CountModel
 from cofire.core.models.factor.model import FactorModel
+from cofire.core.parallel import in_parallel
+from cofire.core.progress import Progress, silent
 from cofire.core.recording import Recording
 from cofire.core.result import Result
 from cofire.core.settings import Settings, applicable, parse_settings
@@ -43,7 +46,7 @@ def held_out(
     models: Sequence[str] = (),
     settings: Settings | None = None,
     folds: int = FOLDS,
-    progress: Progress = lambda share, doing: None,
+    progress: Progress = silent,
     threads: int | None = None,
 ) -> Finding:
     """Fit each model without a fold of each condition's trials, and score that fold in bits per trial.
@@ -59,26 +62,27 @@ def held_out(
     fold, rng = _folds(recording, folds, settings.seed), np.random.default_rng(settings.seed)
     normal = FactorModel(recording, parse_settings({"covariates": settings.covariates}))
     counting = {s.model: model_class(s.model)(recording, s) for s in rivals.values() if s.model in SCALES}
+    panel, splits = normal.panels[0], [fold != turn for turn in range(folds)]
+    parts = [
+        [contrasts_of(recording, normal.residuals, panel, np.flatnonzero(part), rng) for part in (fitted, ~fitted)]
+        for fitted in splits
+    ]
+    progress(0, "Fitting the conventional estimates")
+    conventional = list(in_parallel(_conventional, [train for train, _ in parts], threads))
     scores: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for turn in range(folds):
-        fitted, panel = fold != turn, normal.panels[0]
-        train, test = (
-            contrasts_of(recording, normal.residuals, panel, np.flatnonzero(part), rng) for part in (fitted, ~fitted)
-        )
-        estimates = {INDEPENDENT: np.eye(len(train))}
+    for turn, (fitted, (_, test), estimates) in enumerate(zip(splits, parts, conventional, strict=True)):
         for place, (name, rival) in enumerate(rivals.items()):
             progress((turn + place / len(rivals)) / folds, f"Fitting {name} without fold {turn + 1} of {folds}")
             result = fit(recording.select(trials=fitted), rival, threads=threads)
             if isinstance(model := counting.get(rival.model), CountModel):
-                for label, nats in _count_scores(name, model, result, fitted).items():
+                for label, nats in _count_scores(name, model, result, fitted, threads).items():
                     scores[SCALES[rival.model], label][turn:] = [nats]
             else:
                 estimates[name] = np.nan_to_num(result.correlation[np.ix_(panel.neurons, panel.neurons)]).astype(float)
                 np.fill_diagonal(estimates[name], 1)
-        estimates |= {"Factor analysis": _factor_analysis(train), "Ledoit-Wolf": ledoit_wolf(train)}
+        scatter = test.astype(float) @ test.T / test.shape[1]
         for label, estimate in estimates.items():
-            nats = normal_gain(estimate, test.astype(float) @ test.T / test.shape[1]) * recording.counts.shape[2]
-            scores["residuals", label].append(nats)
+            scores["residuals", label].append(normal_gain(estimate, scatter) * recording.counts.shape[2])
     return _finding({key: np.array(nats) / np.log(2) for key, nats in scores.items()}, folds)
 
 
@@ -106,31 +110,17 @@ def _folds(recording: Recording, folds: int, seed: int) -> np.ndarray:
     return fold
 
 
-def ledoit_wolf(data: np.ndarray) -> np.ndarray:
-    """Ledoit and Wolf's (2004) shrinkage towards the identity, for neuron x column data at unit mean square."""
-    data, (neurons, n) = data.astype(float), data.shape
-    sample = data @ data.T / n
-    error = (np.mean((data**2).sum(axis=0) ** 2) - (sample**2).sum()) / n
-    weight = min(error / ((sample - np.eye(neurons)) ** 2).sum(), 1)
-    return (1 - weight) * sample + weight * np.eye(neurons)
+def _conventional(train: np.ndarray) -> dict[str, np.ndarray]:
+    return {
+        INDEPENDENT: np.eye(len(train)),
+        "Factor analysis": tuned_factor_analysis(train),
+        "Ledoit-Wolf": ledoit_wolf(train),
+    }
 
 
-def _factor_analysis(data: np.ndarray) -> np.ndarray:
-    """With the number of factors that best predicts every fifth run of columns from the others."""
-    aside = np.arange(data.shape[1]) // 3 % 5 == 0
-    whole, inner, outer = (
-        part.astype(float) @ part.T / max(part.shape[1], 1) for part in (data, data[:, ~aside], data[:, aside])
-    )
-    gains, counts = [0.0], np.unique(np.geomspace(1, 100, 24).astype(int))
-    for count in counts[counts <= identifiable(len(data))]:
-        gains.append(normal_gain(factor_analysis(inner, count).covariance, outer))
-        if len(gains) - np.argmax(gains) > 3:
-            break
-    best = int(np.argmax(gains))
-    return factor_analysis(whole, counts[best - 1], rounds=20).covariance if best else np.eye(len(data))
-
-
-def _count_scores(name: str, model: CountModel, result: Result, fitted: np.ndarray) -> dict[str, float]:
+def _count_scores(
+    name: str, model: CountModel, result: Result, fitted: np.ndarray, threads: int | None
+) -> dict[str, float]:
     """Nats per trial over independent neurons, each with the overdispersion that it shows."""
     seen = cells(model.counts, model.tries, model.recording.condition_index, fitted, model.POISSON)
     seen = seen._replace(
@@ -138,7 +128,9 @@ def _count_scores(name: str, model: CountModel, result: Result, fitted: np.ndarr
     )
     columns = np.flatnonzero(np.repeat(~fitted, model.counts.shape[2]))
     counts, tries, mean, doubt = (part[:, columns] for part in seen[:4])
-    joint = np.array([joint_log_probability(draw, seen, columns, model.POISSON) for draw in draws(result, 8)])
+    joint = list(
+        in_parallel(lambda draw: joint_log_probability(draw, seen, columns, model.POISSON), draws(result, 8), threads)
+    )
     totals = {
         INDEPENDENT: log_probability(counts, tries, mean, seen.dispersion[:, None] + doubt, model.POISSON).sum(),
         name: (logsumexp(joint, axis=0) - np.log(len(joint))).sum(),

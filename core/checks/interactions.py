@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtr
 
-from cofire.core.checks.finding import FEWEST_NEURONS, MOST_NEURONS, Finding, holm, table
+from cofire.core.checks.catalogue import FEWEST_NEURONS, MOST_NEURONS
+from cofire.core.checks.finding import Finding, holm, table
 from cofire.core.checks.loglinear import Loglinear, fit_loglinear, moments, products
 from cofire.core.dropouts import lost_trials
 from cofire.core.errors import InputError
-from cofire.core.findings.shared import cell_means
 from cofire.core.recording import Recording
 from cofire.core.spikes import windows
 
@@ -67,7 +67,7 @@ def _positions(recording: Recording, neurons: Sequence[str]) -> np.ndarray:
 def _patterns(group: Recording) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each bin in which all the neurons were observed: its pattern, its stratum and its trial, numbered from 0."""
     binary = np.isin(np.nan_to_num(group.counts), (0, 1)).all()
-    on = group.counts > (0 if binary else cell_means(group)[:, group.condition_index])
+    on = group.counts > (0 if binary else group.cell_means()[:, group.condition_index])
     trial, bin_ = np.nonzero((np.isfinite(group.counts) & ~lost_trials(group)[..., None]).all(axis=0))
     if (trials := len(np.unique(trial))) < FEWEST_TRIALS:
         raise InputError(f"These neurons were observed together in {trials} trials; {FEWEST_TRIALS} are needed.")
@@ -100,7 +100,9 @@ def _scores(
         trials, row = np.unique(trial[stratum == place], return_inverse=True)
         tally = np.zeros((len(trials), seen.shape[1]))
         np.add.at(tally, (row, pattern[stratum == place]), 1)
-        by_trial[trials] += tally @ (features - found.mean[place] - (signs - found.signs[place]) @ found.slope[place])
+        met = np.flatnonzero(tally.any(axis=0))
+        left = features[met] - found.mean[place] - (signs[met] - found.signs[place]) @ found.slope[place]
+        by_trial[trials] += tally[:, met] @ left
     cross = found.information[:count, count:]
     slope = np.linalg.solve(found.information[:count, :count], cross)
     scores = by_trial[:, count:] - by_trial[:, :count] @ slope

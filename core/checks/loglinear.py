@@ -38,7 +38,8 @@ def moments(chances: np.ndarray, sizes: np.ndarray, features: np.ndarray) -> Mom
     signs = products(neurons, 1 << np.arange(neurons))
     mean, middle = chances @ features, chances @ signs
     weighted = (sizes[:, None] * chances)[:, None, :] * (signs.T - middle[..., None])
-    inverse, cross = np.linalg.inv(weighted @ signs + RIDGE * np.eye(neurons)), weighted @ features
+    inverse = np.linalg.inv(weighted @ signs + RIDGE * np.eye(neurons))
+    cross = np.tensordot(weighted, features, 1)
     slope, terms = inverse @ cross, features.shape[1]
     information = (features.T * (sizes @ chances)) @ features - (mean.T * sizes) @ mean
     information -= cross.reshape(len(sizes) * neurons, terms).T @ slope.reshape(len(sizes) * neurons, terms)

@@ -80,7 +80,7 @@ def _cosines(recording: Recording, phase: np.ndarray) -> tuple[np.ndarray, ...]:
     # A trial with missing bins is judged against the mean of the bins that it has.
     course = np.nansum(recording.counts, axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
     rates = np.nansum(recording.counts - course, axis=2) / np.maximum(present.sum(axis=2), 1) + course.mean(axis=2)
-    rates /= (recording.is_counts and recording.bin_seconds) or 1.0
+    rates = recording.as_rates(rates)
     fits = np.full((len(rates), 5), np.nan)
     for fit, rate, seen in zip(fits, rates, present.any(axis=2) & ~lost_trials(recording), strict=True):
         if seen.sum() > 3 and np.ptp(rate[seen]) > 0:

@@ -1,59 +1,25 @@
 """Would a reviewer believe this cluster? Refits on parts of the data, and tests for the usual artefacts."""
 
-from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
-
 import numpy as np
 
 from cofire.core.audit.detect import duplicates
 from cofire.core.errors import InputError
+from cofire.core.findings.cards import Card, Check, has_evidence
 from cofire.core.findings.shared import drift_preserving_test, signs, standard_residuals, strongest_trial
 from cofire.core.local import fit
-from cofire.core.models import MODELS
 from cofire.core.prepare import order_is_lost, residuals
+from cofire.core.progress import Progress, silent
 from cofire.core.recording import Recording
 from cofire.core.result import Result
-from cofire.core.settings import Settings
 
 RETURNS, STANDS_OUT = 0.5, 0.3  # mean probability within the cluster, and its lead over that with outsiders
 REFIT_DRAWS, SIGNIFICANT, ONE_TRIAL = 200, 0.05, 0.5
-
-Outcome = Literal["pass", "doubt", "fail", "untested"]
-
-
-class Check(NamedTuple):
-    name: str
-    outcome: Outcome
-    detail: str
-
-
-class Card(NamedTuple):
-    cluster: int
-    checks: list[Check]
-
-    @property
-    def outcome(self) -> Outcome:
-        found = {check.outcome for check in self.checks}
-        return "fail" if "fail" in found else "doubt" if "doubt" in found else "pass"
-
-    def plain(self) -> dict[str, Any]:
-        return {"cluster": self.cluster, "checks": [check._asdict() for check in self.checks]}
-
-
-def stored_cards(stored: list[dict[str, Any]]) -> list[Card]:
-    """The inverse of `Card.plain`."""
-    return [Card(one["cluster"], [Check(**check) for check in one["checks"]]) for one in stored]
-
-
-def has_evidence(settings: Settings) -> bool:
-    """The checks are about trial-to-trial variability, which a model of mean profiles does not look at."""
-    return not MODELS[settings.model].profiles
 
 
 def evidence_cards(
     recording: Recording,
     result: Result,
-    progress: Callable[[float, str], None] = lambda share, doing: None,
+    progress: Progress = silent,
     threads: int | None = None,
 ) -> list[Card]:
     """One card per cluster. The same run gives the same cards."""
@@ -62,23 +28,20 @@ def evidence_cards(
         return []
     rng = np.random.default_rng([result.settings.seed, 6])
 
-    def refit(step: int, doing: str, part: Callable[[], Recording]) -> Result | None:
+    def refit(step: int, doing: str, part: Recording) -> Result | None:
         def report(done: int, planned: int) -> None:
             progress((step + done / planned) / 5.5, f"Refitting {doing}")
 
         try:
-            return fit(part(), result.settings, by="overall", draws=REFIT_DRAWS, progress=report, threads=threads)
+            return fit(part, result.settings, by="overall", draws=REFIT_DRAWS, progress=report, threads=threads)
         except InputError:
             return None
 
     half, early = _half(recording, rng), _half(recording, None)
     parts = {"one half of the trials": half, "the other half": ~half, "the early trials": early, "the late": ~early}
-    refits = [
-        refit(step, doing, lambda kept=kept: recording.select(trials=kept))  # type: ignore[misc]
-        for step, (doing, kept) in enumerate(parts.items())
-    ]
+    refits = [refit(step, doing, recording.select(trials=kept)) for step, (doing, kept) in enumerate(parts.items())]
     spare = _sharing_electrodes(recording, result, clusters)
-    sparse = refit(4, "one unit per electrode", lambda: recording.select(neurons=~spare)) if spare.any() else None
+    sparse = refit(4, "one unit per electrode", recording.select(neurons=~spare)) if spare.any() else None
 
     values, usable = standard_residuals(recording, result.settings.covariates), result.cluster >= 0
     analysed = recording.select(neurons=usable)
@@ -167,7 +130,7 @@ def _held_out(
         votes = np.bincount(np.maximum(refit.cluster[members], 0), minlength=2)[1:] if refit else np.zeros(1)
         if refit and votes.max() > 1:
             found = refit.cluster == 1 + votes.argmax()
-            others = (result.cluster >= 0) & ~found & (result.settings.population == "on")
+            others = (result.cluster >= 0) & ~found & (result.settings.population != "off")
             signed = values[found] * signs(values[found][:, fitted])[:, None, None]
             tests.append(drift_preserving_test(signed[:, ~fitted], values[others][:, ~fitted], rng))
     if not tests:

@@ -1,21 +1,23 @@
 """How weak a cluster a recording could reveal: clusters are planted in simulated data like it, and fitted."""
 
-from collections.abc import Callable
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from cofire.core.errors import InputError
-from cofire.core.findings.shared import cell_means, standard_residuals
+from cofire.core.findings.shared import standard_residuals
 from cofire.core.local import fit
+from cofire.core.parallel import in_parallel
 from cofire.core.posterior.coclustering import CALLED
 from cofire.core.prepare import exclusions
+from cofire.core.progress import Progress, silent
 from cofire.core.recording import Recording
 
 SIZE, MOST_NEURONS, MULTIPLES = 6, 96, (1, 2, 4)
 CLUSTERS_TRIED = 8  # at each strength
 # The planted correlation starts at so many standard errors of one pair's, and grows until the clusters are found.
-FIRST, GROWTH, MOST_STEPS, ENOUGH = 1.2, 1.4, 9, 0.9
+FIRST, GROWTH, MOST_STEPS, STRONGEST, ENOUGH = 1.2, 1.4, 9, 0.9, 0.9
 LEAST_RATE = 0.2  # spikes per bin; below it, even a doubling of the rate hardly shows as a correlation
 
 
@@ -34,12 +36,12 @@ class Power(NamedTuple):
 
 def analyse_power(
     recording: Recording,
-    progress: Callable[[float, str], None] = lambda share, doing: None,
+    progress: Progress = silent,
     threads: int | None = None,
     multiples: tuple[int, ...] = MULTIPLES,
 ) -> Power:
     """A curve for each multiple of the recording's trials."""
-    rng, means = np.random.default_rng(0), np.nan_to_num(cell_means(recording))
+    means = np.nan_to_num(recording.cell_means())
     usable = np.setdiff1d(np.arange(len(recording.neuron)), list(exclusions(recording)))
     if len(usable) < 2:
         raise InputError("Fewer than two neurons can be analysed, so no cluster can be found.")
@@ -49,28 +51,37 @@ def analyse_power(
     clusters = max(min(neurons // 2, len(lively)) // size, 1)
     home = np.where(np.arange(neurons) < clusters * size, 1 + np.arange(neurons) // size, 0)
 
-    def attempt(planted: float, multiple: int) -> tuple[float, float]:
+    def planted(multiple: int, step: int) -> float:
+        error = 1 / np.sqrt(max((multiple * len(recording.condition) - means.shape[1]) * means.shape[2], 1))
+        return min(FIRST * error * GROWTH**step, STRONGEST)
+
+    def attempt(task: tuple[int, int, int]) -> tuple[float, float]:
+        (multiple, step, _), rng = task, np.random.default_rng(task)
         members = rng.permutation(lively)[: clusters * size]
         chosen = np.r_[members, rng.permutation(np.setdiff1d(usable, members))][:neurons]
         condition = np.tile(recording.condition_index, multiple)
-        values = _plant(means[chosen][:, condition], home, planted, recording.is_counts, rng)
+        values = _plant(means[chosen][:, condition], home, planted(multiple, step), recording.is_counts, rng)
         seen = np.tile(np.isfinite(recording.counts[chosen]), (1, multiple, 1))
-        return _try(Recording(np.where(seen, values, np.nan), condition), home, threads)
+        return _try(Recording(np.where(seen, values, np.nan), condition), home)
 
-    curves = []
-    for place, multiple in enumerate(multiples):
-        trials, points = multiple * len(recording.condition), list[np.ndarray]()
-        error = 1 / np.sqrt(max((trials - means.shape[1]) * means.shape[2], 1))
-        for step, planted in enumerate(np.unique(np.minimum(FIRST * error * GROWTH ** np.arange(MOST_STEPS), 0.9))):
-            progress((place + step / MOST_STEPS) / len(multiples), f"Simulating {trials:,} trials")
-            points.append(np.mean([attempt(planted, multiple) for _ in range(-(-CLUSTERS_TRIED // clusters))], axis=0))
-            if points[-1][1] >= ENOUGH:
-                break
-        correlation, found = np.array(sorted(map(tuple, points))).T
-        curves.append(
-            Curve(trials, correlation.round(4).tolist(), found.round(3).tolist(), _half_way(correlation, found))
-        )
+    # The curves grow side by side, the costliest first, so that all cores have work.
+    points: dict[int, list[np.ndarray]] = {multiple: [] for multiple in multiples}
+    growing, attempts = sorted(multiples, reverse=True), -(-CLUSTERS_TRIED // clusters)
+    for step in range(MOST_STEPS):
+        progress(1 - 0.7**step, f"Fitting simulated clusters of strength {step + 1}")
+        outcomes = list(in_parallel(attempt, product(growing, [step], range(attempts)), threads))
+        for multiple, point in zip(growing, np.reshape(outcomes, (-1, attempts, 2)).mean(axis=1), strict=True):
+            points[multiple].append(point)
+        growing = [m for m in growing if points[m][-1][1] < ENOUGH and planted(m, step) < STRONGEST]
+        if not growing:
+            break
+    curves = [_curve(multiple * len(recording.condition), found) for multiple, found in points.items()]
     return Power(size, len(usable) - len(lively), curves)
+
+
+def _curve(trials: int, points: list[np.ndarray]) -> Curve:
+    correlation, found = np.array(sorted(map(tuple, points))).T
+    return Curve(trials, correlation.round(4).tolist(), found.round(3).tolist(), _half_way(correlation, found))
 
 
 def _plant(
@@ -85,12 +96,13 @@ def _plant(
     return rng.poisson(means * np.exp(spread * factors - spread**2 / 2))
 
 
-def _try(simulated: Recording, home: np.ndarray, threads: int | None) -> tuple[float, float]:
+def _try(simulated: Recording, home: np.ndarray) -> tuple[float, float]:
     """The planted pairs' mean correlation, and the share of them that a fit calls."""
-    pairs = np.triu((home[:, None] == home) & (home > 0), 1)
-    rows = np.nan_to_num(standard_residuals(simulated)).reshape(len(home), -1)
+    planted = home > 0
+    pairs = np.triu(home[planted, None] == home[planted], 1)
+    rows = np.nan_to_num(standard_residuals(simulated.select(neurons=planted))).reshape(planted.sum(), -1)
     rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
-    probability = fit(simulated, by="overall", chains=2, draws=150, threads=threads).coclustering
+    probability = fit(simulated, by="overall", chains=2, draws=150, threads=1).coclustering[np.ix_(planted, planted)]
     return float((rows @ rows.T)[pairs].mean()), float(np.mean(probability[pairs] > CALLED))
 
 

@@ -16,13 +16,6 @@ class Test(NamedTuple):
     p: float
 
 
-def cell_means(recording: Recording) -> np.ndarray:
-    """Neuron x condition x bin means over trials; NaN where nothing was observed."""
-    member = (recording.condition_index == np.arange(len(recording.conditions))[:, None]).astype(float)
-    seen = member @ np.isfinite(recording.counts)
-    return member @ np.nan_to_num(recording.counts) / np.where(seen > 0, seen, np.nan)
-
-
 def standard_residuals(recording: Recording, covariates: tuple[str, ...] = ()) -> np.ndarray:
     """In each neuron's standard deviations. Unlike the residuals that a fit sees, they keep drift and artefacts."""
     found = residuals(recording, False, covariates)

@@ -48,10 +48,10 @@ def test_an_extended_run_keeps_its_slices_and_equals_a_longer_fit(server, record
 
 
 def test_a_run_survives_cancelling_a_killed_worker_and_a_killed_server(tmp_path, small_recording, wait_until):
-    settings = {"draws": 8000, "chains": 2, "by": "overall"}
+    settings = {"draws": 20_000, "chains": 2, "by": "overall"}
     with Server(tmp_path, lease_seconds=2, slots=1) as server:
         runs, actor = server.services.runs, server.actor
-        (worker,) = children(server.child.pid)
+        (worker,) = wait_until(lambda: children(server.child.pid))
         run_id = runs.start(actor, server.recording(small_recording), settings).id
 
         def advance():

@@ -35,7 +35,7 @@ def _preview(info: RecordingInfo, report: Report) -> list[Any]:
     names = ["by-trial"] * (not recording.is_profiles) + ["by-bin"] * (
         recording.is_profiles or len(recording.times) > 1
     )
-    address, query = href(f"/recordings/{info.id}/figures"), f"v={info.version}"
+    address, query = href(f"/api/v1/recordings/{info.id}/figures"), f"v={info.version}"
     return [
         html.Dl([part for name, text in facts.items() for part in (html.Dt(name), html.Dd(text))], className="facts"),
         tiles(*(Figure(address=f"{address}/{name}", query=query, height=210) for name in names)),

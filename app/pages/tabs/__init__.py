@@ -17,7 +17,7 @@ from cofire.app.pages.tabs import (
     pairs,
     progress,
 )
-from cofire.core.findings.evidence import has_evidence
+from cofire.core.findings.cards import has_evidence
 
 
 class Tab(NamedTuple):

@@ -5,14 +5,14 @@ from typing import Any
 
 from dash import html
 
-from cofire.app.pages.context import href, services
-from cofire.app.pages.parts import button, card, download, muted, notice, row, segments, stack, tiles
+from cofire.app.pages.context import services
+from cofire.app.pages.parts import button, card, download, figure, muted, notice, row, segments, stack, tiles
 from cofire.app.pages.scene import Scene, unfinished
 from cofire.app.pages.widgets import Bound, Figure, Listing
 from cofire.app.server.guard import actor
 from cofire.app.services.infos import JobInfo
 from cofire.app.wording import named
-from cofire.core.checks.finding import FEWEST_NEURONS, MOST_NEURONS
+from cofire.core.checks.catalogue import FEWEST_NEURONS, MOST_NEURONS
 from cofire.core.models import MODELS
 
 TESTS = {"tuning": "Tuning", "interactions": "Beyond pairs", "prediction": "Prediction"}
@@ -48,7 +48,7 @@ def _tuning(scene: Scene) -> list[Any]:
     def body(job: JobInfo) -> Any:
         columns = {"cluster": "Cluster", "tuned": "Tuned members", "preferred": "Mean direction (°)"}
         clusters = _listing(job, "clusters", columns | {"alignment": "Alignment, 0 to 1", "p": "Adjusted p"})
-        return tiles(_figure(scene, job, "preferred-directions", 320), clusters, least=440)
+        return tiles(_figure(job, "preferred-directions", 320), clusters, least=440)
 
     about = (
         "A cosine is fitted to each neuron's mean rate. The preferred directions of the tuned neurons are then dealt "
@@ -69,7 +69,7 @@ def _interactions(scene: Scene) -> list[Any]:
 
     def body(job: JobInfo) -> Any:
         columns = {"neurons": "Strongest terms", "order": "Order", "strength": "Strength", "z": "z", "p": "Adjusted p"}
-        figures = tiles(_figure(scene, job, "on-together"), _figure(scene, job, "patterns"), least=400)
+        figures = tiles(_figure(job, "on-together"), _figure(job, "patterns"), least=400)
         return stack(figures, _listing(job, "terms", columns))
 
     about = (
@@ -81,8 +81,8 @@ def _interactions(scene: Scene) -> list[Any]:
 
 def _prediction(scene: Scene) -> list[Any]:
     def figures(job: JobInfo) -> Any:
-        fano = "fano.csv" in job.files and _figure(scene, job, "fano")
-        return tiles(_figure(scene, job, "correlations"), fano, least=400)
+        fano = "fano.csv" in job.files and _figure(job, "fano")
+        return tiles(_figure(job, "correlations"), fano, least=400)
 
     def scores(job: JobInfo) -> Any:
         columns = {"scale": "Predicts", "model": "Model", "bits_per_trial": "Bits per trial"}
@@ -121,8 +121,8 @@ def _card(
     return card(muted(about), controls, finding, body(job), row(*files), title=title)
 
 
-def _figure(scene: Scene, job: JobInfo, name: str, height: int = 260) -> Figure:
-    return Figure(address=href(f"/runs/{scene.run.id}/checks/{job.id}/{name}"), query="", height=height, printable=True)
+def _figure(job: JobInfo, name: str, height: int = 260) -> Figure:
+    return figure(f"/jobs/{job.id}", name, height)
 
 
 def _listing(job: JobInfo, name: str, columns: dict[str, str]) -> Listing:

@@ -7,7 +7,7 @@ from dash import Input, State, html
 
 from cofire.app.figures.chart import colour
 from cofire.app.pages.context import callback, services, tell
-from cofire.app.pages.parts import card, download, fold, muted, notice, row, tiles
+from cofire.app.pages.parts import card, fold, muted, notice, row, tiles
 from cofire.app.pages.scene import Scene, redraw
 from cofire.app.pages.tabs.atlas import side_by_side
 from cofire.app.pages.widgets import Choose, Form, Listing
@@ -76,7 +76,7 @@ def _table(scene: Scene) -> html.Section:
         style={"height": "auto", "flex": 1, "minHeight": 440},
     )
     how = muted("Click a row to select it; shift-click to add.")
-    save = download("Download CSV", f"/api/v1/runs/{scene.run.id}/files/membership.csv")
+    save = scene.download("Download CSV", "membership.csv")
     return card(row(html.H2("Membership"), how, row(save, kind="push")), grid, span=7)
 
 

@@ -8,9 +8,9 @@ from cofire.app.pages.context import services
 from cofire.app.pages.parts import card, link, muted, notice, row, stats
 from cofire.app.pages.run_status import described
 from cofire.app.pages.scene import Scene
-from cofire.app.pages.studies import study_of
 from cofire.app.pages.widgets import Bound, Listing
 from cofire.app.server.guard import actor
+from cofire.app.server.studies import study_of
 from cofire.app.view import View
 from cofire.app.wording import headline
 from cofire.core.compare import Comparison, compare, reference

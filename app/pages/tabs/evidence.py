@@ -9,9 +9,8 @@ from cofire.app.figures.chart import colour
 from cofire.app.pages.parts import badge, card, muted, row, tiles
 from cofire.app.pages.scene import Scene, unfinished
 from cofire.app.pages.widgets import Checks, Choose
-from cofire.app.services.infos import JobInfo
 from cofire.app.wording import CARD_WORDS, CHECK_WORDS, named
-from cofire.core.findings.evidence import Card, stored_cards
+from cofire.core.findings.cards import Card, stored_cards
 
 TITLE = "Would a reviewer believe these clusters?"
 ABOUT = (
@@ -26,16 +25,12 @@ def sections(scene: Scene) -> list[Any]:
     job = scene.job("evidence")
     if job.state != "done":
         return [card(muted(ABOUT), unfinished(job), title=TITLE)]
-    cards = sorted(cards_of(job), key=lambda one: one.cluster != scene.view.cluster)
+    cards = sorted(stored_cards(job.output), key=lambda one: one.cluster != scene.view.cluster)
     tally = Counter[str](one.outcome for one in cards)
     counts = [
         badge(f"{words}: {tally[outcome]}", tone) for outcome, (words, tone) in CARD_WORDS.items() if tally[outcome]
     ]
     return [card(row(html.H2(TITLE), *counts), muted(ABOUT)), tiles(*(_card(scene, one) for one in cards), least=520)]
-
-
-def cards_of(job: JobInfo | None) -> list[Card]:
-    return stored_cards(job.output["cards"]) if job and job.output else []
 
 
 def _card(scene: Scene, found: Card) -> html.Section:

@@ -1,7 +1,6 @@
 """Everything to take away: the bundle, the methods, and each table and array."""
 
 from typing import Any
-from zlib import crc32
 
 import dash_mantine_components as dmc
 from dash import html
@@ -13,32 +12,24 @@ from cofire.app.rankings import RANKINGS, offered
 
 
 def sections(scene: Scene) -> list[Any]:
-    run, study = scene.run, scene.study
-    query = scene.view.query("together", "apart", "size")
-
-    def ours(text: str, name: str) -> html.A:
-        return download(text, f"/runs/{run.id}/export/{name}?{query}")
-
-    def standard(text: str, name: str) -> html.A:
-        return download(text, f"/api/v1/runs/{run.id}/files/{name}")
-
-    lists = [ours(RANKINGS[name][0], f"{name}.csv") for name in offered(study)]
+    study = scene.study
+    lists = [scene.download(RANKINGS[name][0], f"{name}.csv") for name in offered(study)]
     pieces = card(
         _group(
             "Tables",
             "All in one workbook, or each as CSV.",
-            ours("Workbook (XLSX)", "tables.xlsx"),
-            standard("Membership", "membership.csv"),
-            ours("Clusters", "clusters.csv"),
+            scene.download("Workbook (XLSX)", "tables.xlsx"),
+            scene.download("Membership", "membership.csv"),
+            scene.download("Clusters", "clusters.csv"),
             *lists,
         ),
         _group(
             "Results",
             "Every matrix for Python or MATLAB, and the draws for ArviZ.",
-            standard("NumPy (NPZ)", "result.npz"),
-            ours("MATLAB (MAT)", "result.mat"),
-            ours("ArviZ (NetCDF)", "result.nc"),
-            standard("Summary (JSON)", "summary.json"),
+            scene.download("NumPy (NPZ)", "result.npz"),
+            scene.download("MATLAB (MAT)", "result.mat"),
+            scene.download("ArviZ (NetCDF)", "result.nc"),
+            scene.download("Summary (JSON)", "summary.json"),
         ),
         _group("Figures", "The arrow beside any figure's title gives it as SVG, PDF or PNG, with its numbers."),
         span=5,
@@ -56,13 +47,7 @@ def sections(scene: Scene) -> list[Any]:
 
 
 def _bundle(scene: Scene) -> html.Section:
-    run = scene.run
-    arguments: dict[str, Any] = {}
-    job = scene.job("evidence")
-    if job.output:  # the cards take longer than all the rest, so they are made once and handed on
-        named = run.model_dump_json(include={"name", "recording_name", "notes", "clusters"})
-        arguments = job.output | {"annotations": crc32(named.encode())}
-        job = scene.job("bundle", **arguments)
+    job = scene.job("bundle")
     about = stack(
         html.H2("Everything in one bundle"),
         muted(
@@ -71,7 +56,7 @@ def _bundle(scene: Scene) -> html.Section:
         kind="tight",
     )
     if job.state != "done":
-        return card(about, unfinished(job, **arguments))
+        return card(about, unfinished(job))
     files = f"/api/v1/jobs/{job.id}/files"
     saves = (
         download("Report only (HTML)", f"{files}/report.html"),

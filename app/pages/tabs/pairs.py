@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from cofire.app.pages.parts import card, download, muted, notice, row, segments, stack, stats, tiles
+from cofire.app.pages.parts import card, muted, notice, row, segments, stack, stats, tiles
 from cofire.app.pages.scene import Scene
 from cofire.app.pages.selection import number
 from cofire.app.pages.widgets import Listing
@@ -55,9 +55,7 @@ def _list(scene: Scene, name: str, ranking: Ranking) -> html.Section:
         choices=[{"neuron": [study.ids[neuron] for neuron in who]} for who in ranking.neurons],
     )
     count = f"The first {MOST_ROWS} of {ranking.total:,}." if ranking.total > MOST_ROWS else f"{ranking.total} found."
-    save = download(
-        "Download CSV", f"/runs/{scene.run.id}/export/{name}.csv?{scene.view.query('together', 'apart', 'size')}"
-    )
+    save = scene.download("Download CSV", f"{name}.csv")
     return card(
         segments("ranking", {key: RANKINGS[key][0] for key in offered(study)}, name),
         muted(ranking.about),

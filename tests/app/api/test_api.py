@@ -1,5 +1,6 @@
 """The REST API of a running server, used as a script would."""
 
+import csv
 import http.client
 import io
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import requests
+from clients import Rest
 from openapi_spec_validator import validate
 
 from cofire.app.cli import main
@@ -78,6 +80,31 @@ def test_follow_cancel_delete_and_restore(server, call, small_recording, wait_un
     assert run["id"] in [item["id"] for item in call("GET", "/trash")]
     call("POST", f"/trash/{run['id']}/restore", 204)
     assert call("GET", path)["state"] == "cancelled"
+
+
+def test_every_export_of_the_page_is_offered(server, call, small_recording):
+    rest, recording = Rest(server), server.recording(small_recording)
+    run = f"/runs/{server.run(recording, draws=100)}"
+    starts = {
+        "files/tables.xlsx": b"PK",
+        "files/result.mat": b"MATLAB",
+        "files/result.nc": b"\x89HDF",
+        "files/clusters.csv": b"cluster,name",
+        "figures/atlas.pdf": b"%PDF",
+        "figures/scatter.csv?neuron=1&neuron=2": b"trial,bin",
+    }
+    for path, start in starts.items():
+        assert rest.download(f"{run}/{path}").startswith(start)
+    sizes = [
+        int(row[1])
+        for row in list(csv.reader(rest.download(f"{run}/files/decoding.csv?size=3").decode().splitlines()))[1:]
+    ]
+    assert max(sizes) == 3
+    assert "Select two neurons" in call("GET", f"{run}/figures/scatter.svg", 404)["error"]
+    assert "atlas" in call("GET", f"{run}/figures/atlas.jpg", 404)["error"]
+    assert "result.mat" in call("GET", f"{run}/files/result.xls", 404)["error"]
+    power = rest.wait(f"/jobs/{rest.post(f'/recordings/{recording}/jobs/power')['id']}")
+    assert rest.download(f"/jobs/{power['id']}/figures/power.png").startswith(b"\x89PNG")
 
 
 def test_mistakes_are_told_in_a_sentence(server, call, small_recording):

@@ -61,7 +61,7 @@ def test_the_command_line_writes_the_same_report(study, tmp_path):
     native.write(study.recording, tmp_path / "reach.npz")
     options = ["--out", "out", "--by", "overall", "--draws", "100", "--report", "--quiet"]
     subprocess.run([*COFIRE, "fit", "reach.npz", *options], cwd=tmp_path, check=True)
-    write_bundle(study, evidence_cards(study.recording, study.result), tmp_path, "reach.npz")
+    write_bundle(study, lambda: evidence_cards(study.recording, study.result), tmp_path, "reach.npz")
     assert (tmp_path / "out" / "report.html").read_text("utf-8") == (tmp_path / "report.html").read_text("utf-8")
     with zipfile.ZipFile(tmp_path / "out" / "bundle.zip") as bundle:
         provenance = json.loads(bundle.read("provenance.json"))

@@ -9,7 +9,7 @@ import pytest
 
 from cofire.app.exports.methods import methods
 from cofire.app.figures import FIGURES
-from cofire.app.figures.chart import Empty, numbers
+from cofire.app.figures.chart import Axis, Chart, Empty, colour, numbers
 from cofire.app.figures.paper import to_paper
 from cofire.app.figures.screen import to_screen
 from cofire.app.figures.study import Study
@@ -129,3 +129,13 @@ def test_print_formats(study, name):
     chart = FIGURES[name].draw(study, View(neuron=("4", "2")))
     svg, pdf, png = to_paper(chart, ("svg", "pdf", "png"))
     assert chart.title in svg.decode() and pdf.startswith(b"%PDF") and png.startswith(b"\x89PNG")
+
+
+def test_a_pdf_keeps_letters_beyond_latin():
+    latin, greek = (to_paper(Chart(title, Axis(), Axis()), ["pdf"])[0] for title in ("Area", "Area Ω"))
+    assert b"/FontFile2" in latin and greek.count(b"/FontFile2") == latin.count(b"/FontFile2") + 1
+    assert b"LastResort" not in greek
+
+
+def test_twenty_clusters_have_twenty_colours():
+    assert len({colour(cluster) for cluster in range(21)}) == 21

@@ -1,7 +1,6 @@
 """One fitted demo for all browser tests, and ways to point at its figures."""
 
 import pytest
-from playwright.sync_api import expect
 
 from cofire.core.simulate import demo
 
@@ -10,6 +9,12 @@ LOCATE = """(plot, [x, y]) => {
   const [{ xaxis, yaxis }, box] = [plot._fullLayout, plot.getBoundingClientRect()];
   return [box.left + xaxis._offset + xaxis.l2p(x), box.top + yaxis._offset + yaxis.l2p(y)];
 }"""
+# A figure is drawn only while it is in sight, and the page may move or replace it meanwhile.
+DRAWN = """(selector) => {
+  const figure = document.querySelector(selector);
+  figure?.scrollIntoViewIfNeeded();
+  return figure?.ariaBusy === "false";
+}"""
 
 
 class Figures:
@@ -17,10 +22,8 @@ class Figures:
         self.page = page
 
     def drawn(self, name):
-        figure = self.page.locator(f"figure[data-name={name}]")
-        figure.scroll_into_view_if_needed()
-        expect(figure).to_have_attribute("aria-busy", "false")
-        return figure
+        self.page.wait_for_function(DRAWN, arg=f"figure[data-name={name}]", polling=50)
+        return self.page.locator(f"figure[data-name={name}]")
 
     def title(self, name):
         return self.drawn(name).locator("h3")

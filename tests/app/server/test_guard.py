@@ -16,7 +16,7 @@ MEMBERS = {"member", "admin", "owner"}
 OPEN = {"/healthz", "/login", "/logout", "/join/<secret>", "/link/<secret>", "/static/<name>", "/api"}
 OPEN |= {"/api/v1/openapi.json"}
 DASH_OWN = Rule("visitor", None, None)  # its index page, scripts and layout hold no one's data
-NAMES = {"files": "summary.json", "figures": "coclustering", "live": "coclustering", "export": "clusters.csv"}
+NAMES = {"files": "summary.json", "figures": "coclustering.json", "live": "coclustering"}
 
 
 def admitted(need, shared):
@@ -109,7 +109,7 @@ def walk(lab, who, shared, requests):
 def test_routes(lab, who, shared):
     def requests(target):
         ids = {"recording_id": target.recording, "run_id": target.run, "job_id": target.job, "item_id": target.run}
-        ids |= {"number": 1, "role": "events", "suffix": "json"}
+        ids |= {"number": 1, "role": "events"}
         for method, url, declared in routes(lab.app):
             if url.rule.startswith("/_dash-component-suites"):
                 path = "/_dash-component-suites/dash/html/dash_html_components.min.js"

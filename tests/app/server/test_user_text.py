@@ -40,8 +40,8 @@ def test_in_the_dashboard_and_its_downloads(server, small_recording, page):
         expect(page.locator(".js-plotly-plot .main-svg").first).to_be_visible()
         check()
 
-    for path in (f"/api/v1/runs/{run_id}/files/membership.csv", f"/runs/{run_id}/export/clusters.csv"):
-        table = requests.get(server.url + path).content.decode("utf-8-sig")
+    for name in ("membership.csv", "clusters.csv"):
+        table = requests.get(f"{server.url}/api/v1/runs/{run_id}/files/{name}").content.decode("utf-8-sig")
         cells = [cell for row in csv.reader(io.StringIO(table)) for cell in row]
         assert any(TEXT in cell for cell in cells) and not any(cell.startswith("=") for cell in cells)
     assert [found.id for found in runs.list(actor, search="'X'</a> %S")] == [run_id]

@@ -18,6 +18,10 @@ def count(job):
     return {"neurons": np.int64(len(job.recording().neuron)), "unknown": np.nan}
 
 
+def cores(job):
+    return {"threads": job.threads}
+
+
 def test_limits_hold_for_each_person_apart(tmp_path, small_recording):
     services = Services(Config(data_dir=tmp_path, user_storage_gb=0.001, user_jobs=2))
     recording_id = services.recordings.add(LOCAL, small_recording, "From before accounts").id
@@ -72,3 +76,22 @@ def test_a_job_is_done_once_and_guarded_like_its_recording(services, small_recor
             jobs.file(actor, done.id, name)
     assert jobs.request(LOCAL, "count", **refused).error == "Not this way."
     assert jobs.request(LOCAL, "count", **refused, retry=True).state == "queued"
+
+
+def test_a_job_may_use_the_idle_slots(tmp_path, small_recording, work, monkeypatch):
+    monkeypatch.setitem(KINDS, "cores", Kind(f"{__name__}:cores"))
+    services = Services(Config(data_dir=tmp_path, slots=3))
+    job = services.jobs.request(LOCAL, "cores", recording=services.recordings.add(LOCAL, small_recording, "A").id)
+    work(services)
+    assert services.jobs.get(LOCAL, job.id).output == {"threads": 3}
+
+
+def test_a_bundle_shares_the_evidence_and_is_made_anew_for_a_new_name(services, small_recording, work):
+    recording = services.recordings.add(LOCAL, small_recording, "A").id
+    run = services.runs.start(LOCAL, recording, {"chains": 2, "draws": 20}).id
+    work(services)
+    first = services.jobs.request(LOCAL, "bundle", run=run)
+    assert services.jobs.find(LOCAL, "evidence", run=run).state == "queued"
+    assert services.jobs.request(LOCAL, "bundle", run=run).id == first.id
+    services.runs.name_cluster(LOCAL, run, 1, "Reach")
+    assert services.jobs.request(LOCAL, "bundle", run=run).id != first.id

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from cofire.core import InputError, Recording, fit
+from cofire.core.checks.conventional import ledoit_wolf
 from cofire.core.checks.count_predictions import Cells, Draw, joint_log_probability, simulate_counts
-from cofire.core.checks.held_out import INDEPENDENT, held_out, ledoit_wolf
+from cofire.core.checks.held_out import INDEPENDENT, held_out
 from cofire.core.checks.predictive import predictive_checks
 from cofire.core.simulate import Experiment, simulate
 
@@ -40,7 +41,7 @@ def test_nothing_is_gained_on_independent_neurons():
 def test_joint_probabilities_are_those_of_the_simulation(poisson):
     draw = Draw(np.array([1, 1, 0]), np.array([0.6, -0.5, 0]), np.array([[0.3], [0.4], [0.5]]), np.full(3, 0.1))
     counts = np.array(list(product([0, 1], repeat=3)), float).T
-    seen = Cells(counts, np.ones((3, 8)), np.full((3, 8), 0.4), np.zeros((3, 8)), np.zeros(3))
+    seen = Cells(counts, np.ones((3, 8)), np.full((3, 8), 0.4), np.zeros((3, 8)), np.zeros(3), np.arange(8) % 2)
     many = Cells(*(np.tile(part, 20_000) for part in seen))
     drawn = simulate_counts(draw, many, poisson, np.random.default_rng(0))
     shares = [(drawn == column[:, None]).all(axis=0).mean() for column in counts.T]

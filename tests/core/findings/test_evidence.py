@@ -65,6 +65,19 @@ def test_one_artefact_trial_fails(world):
     assert outcomes(recording, hit[0], preset="paper", noise="neuron", clusters=12)[1]["More than one trial"] == "fail"
 
 
+def test_the_population_is_taken_out_however_many_factors_it_may_have():
+    recording = simulate(replace(WORLD, gain=0.6, coupling=0.5), seed=5).recording
+    result = fit(recording, by="overall", draws=200)
+
+    def held_out_correlation(population):
+        settings = result.settings.model_copy(update={"population": population})
+        detail = evidence_cards(recording, replace(result, settings=settings))[0].checks[3].detail
+        return float(detail.split()[2])
+
+    on, two, off = map(held_out_correlation, ("on", 2, "off"))
+    assert abs(two - on) < abs(off - on) / 3
+
+
 def test_drift_does_not_beat_the_null_and_a_shared_signal_does():
     rng = np.random.default_rng(0)
     drift, nobody = np.linspace(-1.5, 1.5, 90)[:, None], np.empty((0, 90, 3))
@@ -82,3 +95,8 @@ def test_more_trials_reveal_weaker_clusters():
     assert (size, quiet, now.trials, more.trials) == (6, 20, 40, 160)
     assert now.found[0] < 0.2 and now.found[-1] > 0.7
     assert 1.4 < now.weakest / more.weakest < 3
+
+
+def test_the_power_analysis_does_not_depend_on_the_cores(small_recording):
+    one, three = (analyse_power(small_recording, threads=threads, multiples=(1,)) for threads in (1, 3))
+    assert one == three

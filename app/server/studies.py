@@ -3,8 +3,7 @@
 import threading
 
 from cofire.app.figures.study import Study
-from cofire.app.pages.context import services
-from cofire.app.server.guard import actor
+from cofire.app.server.guard import actor, services
 from cofire.app.services.infos import RunInfo
 from cofire.app.view import View
 from cofire.worker.cache import Cache
