@@ -37,6 +37,12 @@ def wait_until(condition: Callable[[], Any], seconds: float = 120, every: float 
     return value
 
 
+def timed(action: Callable[[], Any]) -> float:
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]

@@ -10,13 +10,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from servers import COFIRE, Postgres, Process, Redis, Server, wait_until
+from servers import COFIRE, Postgres, Process, Redis, Server, timed, wait_until
 
 from cofire.app.services import LOCAL
 from cofire.core import fit
@@ -31,12 +31,6 @@ POLLS = {"status": 0.4, "log-posterior": 0.3, "clusters": 0.9, "alone": 0.9, "co
 
 def tell(text: str) -> None:
     print(f"{text} (load {os.getloadavg()[0]:.1f})", flush=True)
-
-
-def timed(action: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
 
 
 def cpu_seconds(process: Process) -> float:
