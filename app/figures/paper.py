@@ -1,14 +1,10 @@
 """A chart as SVG, PDF or PNG, drawn by matplotlib. Text stays editable in the vector formats."""
 
-import atexit
 import io
-import shutil
 import threading
 import warnings
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
-from tempfile import mkdtemp
+from importlib.resources import files
 from textwrap import fill
 from typing import Any
 
@@ -17,14 +13,17 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontEntry, findfont, fontManager
+from matplotlib.font_manager import FontEntry, fontManager
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 from matplotlib.text import Text
 
 from cofire.app.figures.chart import Chart, Series
 
-FONT = "DejaVu Sans"
+# Embedding from the whole font costs 0.1 s a PDF, so Latin text comes from a part of it without the layout tables.
+PDF_FONTS = ["DejaVu Sans Latin", "DejaVu Sans"]
+fontManager.ttflist.append(FontEntry(str(files("cofire.assets") / "fonts/dejavu-sans-latin.ttf"), name=PDF_FONTS[0]))
+
 STYLE: Any = {
     "font.family": ["sans-serif"],
     "font.size": 8,
@@ -45,34 +44,17 @@ _style_in_use = threading.Lock()  # matplotlib's settings are global
 def to_paper(chart: Chart, formats: Sequence[str]) -> list[bytes]:
     with _style_in_use, rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure, files = _draw(chart), []
+        figure, made = _draw(chart), []
         ConstrainedLayoutEngine().execute(figure)
         figure.set_layout_engine(None)  # with one, each file would be drawn twice
         for format_ in formats:
-            family = [_lean_font(), FONT] if format_ == "pdf" else STYLE["font.family"]
+            family = PDF_FONTS if format_ == "pdf" else STYLE["font.family"]
             for text in figure.findobj(Text):
                 text.set_fontfamily(family)
             file = io.BytesIO()
             figure.savefig(file, format=format_, dpi=300, metadata=UNDATED.get(format_))
-            files.append(file.getvalue())
-        return files
-
-
-@cache
-def _lean_font() -> str:
-    """Register the Latin part of the font, and give its name. Embedding from the whole font costs 0.1 s a PDF."""
-    from fontTools import subset
-
-    options = subset.Options(glyph_names=True, notdef_outline=True, name_IDs=["*"], legacy_kern=True)
-    options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
-    font, subsetter = subset.load_font(str(findfont(FONT)), options), subset.Subsetter(options)
-    subsetter.populate(unicodes=[*range(32, 256), *map(ord, "–−→")])
-    subsetter.subset(font)
-    path = Path(mkdtemp(), "lean.ttf")
-    atexit.register(shutil.rmtree, path.parent, ignore_errors=True)
-    font.save(path)
-    fontManager.ttflist.append(FontEntry(fname=str(path), name=f"{FONT} Latin"))
-    return f"{FONT} Latin"
+            made.append(file.getvalue())
+        return made
 
 
 def _draw(chart: Chart) -> Figure:
