@@ -5,18 +5,16 @@ from __future__ import annotations
 import argparse
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args, get_origin
 
+from cofire.app.cli.opening import open_file
 from cofire.core.errors import InputError
-from cofire.core.readers import Reading, examine
+from cofire.core.readers import Reading
 from cofire.core.readers.mapping import Mapping, load_mapping, parse_mapping
 from cofire.core.readers.report import NeedsAnswer
 
 if TYPE_CHECKING:
-    from cofire.core.readers.source import Progress
     from cofire.core.recording import Recording
 
 _FIELDS = {name: field for name, field in Mapping.model_fields.items() if name != "version"}
@@ -50,8 +48,7 @@ def examine_from(args: argparse.Namespace) -> Reading:
     saved = load_mapping(args.mapping).answers() if args.mapping else {}
     typed = {name: value for name in _FIELDS if (value := getattr(args, f"map_{name}")) is not None}
     mapping = parse_mapping(saved | typed)
-    with _progress_bar() as progress, _WithoutPandas():
-        reading = examine(args.file, mapping, events=args.events, metadata=args.metadata, progress=progress)
+    reading = open_file(args.file, mapping, args.events, args.metadata)
     if args.save_mapping and reading.recording:
         args.save_mapping.write_text(mapping.to_json(), "utf-8")
     return reading
@@ -77,33 +74,3 @@ def read_from(args: argparse.Namespace) -> Recording:
         if finding.level == "check":
             print(f"Check: {finding.title}: {listed(finding.items, 4)} (see cofire inspect)", file=sys.stderr)
     return recording
-
-
-class _WithoutPandas:
-    """Hides pandas from pyarrow, which loads it if it can. That takes several times as long as an ordinary table."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name == "pandas" and "matio" not in sys.modules:  # MATLAB's tables do need it
-            raise ModuleNotFoundError(name)
-
-    def __enter__(self) -> None:
-        sys.meta_path.insert(0, self)
-
-    def __exit__(self, *_: object) -> None:
-        sys.meta_path.remove(self)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from tqdm import tqdm
-
-    with tqdm(total=1, delay=1, leave=False, bar_format="{desc} {percentage:3.0f}%|{bar}|") as bar:
-
-        def show(share: float, doing: str) -> None:
-            bar.set_description_str(doing, refresh=False)
-            bar.update(share - bar.n)
-
-        yield show

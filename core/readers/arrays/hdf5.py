@@ -30,7 +30,8 @@ def read(source: Source) -> Recording:
 def _variables(source: Source, file: h5py.File) -> dict[str, Variable]:
     variables = {}
 
-    def add(name: str, item: Any) -> None:
+    def add(stored: str | bytes, item: Any) -> None:
+        name = stored if isinstance(stored, str) else stored.decode(errors="replace")  # h5py's way, unless UTF-8
         if "pandas_type" in item.attrs:
             raise source.error(f"pandas saved this file, with pickles inside. {UNPICKLE}")
         if isinstance(item, h5py.Dataset) and item.shape is not None:

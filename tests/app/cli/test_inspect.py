@@ -1,4 +1,8 @@
+import os
+import signal
 import subprocess
+import sys
+import time
 
 import numpy as np
 import pytest
@@ -52,6 +56,18 @@ def test_tables_in_a_process_that_has_not_loaded_pandas(tmp_path, name):
         path = WRITERS[name](BASE, tmp_path)["path"]
     subprocess.run([*COFIRE, "inspect", path, "--out", tmp_path / "out.npz"], check=True)
     np.testing.assert_array_equal(read(tmp_path / "out.npz").counts, BASE.counts)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a forked process inherits the fault")
+@pytest.mark.parametrize("fault", [lambda: os.kill(os.getpid(), signal.SIGKILL), lambda: time.sleep(600)])
+def test_a_crash_or_hang_of_the_hdf5_library_gets_a_message(cofire, tmp_path, monkeypatch, fault):
+    path = WRITERS["hdf5"](BASE, tmp_path)["path"]
+    assert "4 neurons x 12 trials x 3 bins" in cofire("inspect", path)[1]
+    assert "Answer with --axes" in cofire("inspect", path, "--axes", "neuron,trial")[1]
+    monkeypatch.setattr("cofire.app.cli.opening.SILENT_SECONDS", 1)
+    monkeypatch.setattr("h5py.File", lambda *_, **__: fault())
+    code, text = cofire("inspect", path)
+    assert code == 2 and "a.h5: the HDF5 library crashed or got stuck" in text
 
 
 def test_the_audit_is_printed(cofire, tmp_path):

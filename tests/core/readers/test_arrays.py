@@ -1,3 +1,4 @@
+import h5py
 import numpy as np
 import pytest
 import scipy.sparse
@@ -86,3 +87,9 @@ def test_an_array_of_records_is_a_table(tmp_path):
     frame = neuron_frame(BASE).reset_index()
     np.save(tmp_path / "a.npy", frame.to_records(index=False))
     np.testing.assert_array_equal(read(tmp_path / "a.npy").counts, BASE.counts)
+
+
+def test_a_dataset_whose_name_is_not_utf8(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["x"], file["durée".encode("latin-1")] = BASE.counts, np.arange(6) / 10
+    assert len(read(tmp_path / "a.h5", {"axes": "neuron,trial,bin"}).covariates) == 1
