@@ -10,6 +10,7 @@ from cofire.core.readers.source import Source
 from cofire.core.readers.tables.header import UNNAMED
 from cofire.core.readers.tables.keys import Key, check_unique
 from cofire.core.readers.tables.load import load_table
+from cofire.core.readers.tables.numbers import looks_numeric
 from cofire.core.readers.tables.table import Table
 
 
@@ -34,6 +35,11 @@ def join(source: Source, path: Path, items: Items, what: str) -> Items:
     how = "in the order of its rows" if key is None or items.ids is None else f"by its column {key!r}"
     source.note(f"{path.name} is joined to the {what}s {how}.")
     columns = {name: _at(table.values(name), rows) for name in _useful(table) if name != key}
+    for name, column in columns.items():
+        if _is_spoilt(table, name, column) and (words := [cell for cell in column if cell and not looks_numeric(cell)]):
+            source.note(
+                f"Column {name!r} of {path.name} is read as text, not numbers, since it holds {listed(words, 3)}."
+            )
     replaced = {role(name) or plain(name) for name in columns}
     return Items(
         items.length, ids, {n: c for n, c in items.columns.items() if (role(n) or plain(n)) not in replaced} | columns
@@ -46,9 +52,14 @@ def trials_from(source: Source, path: Path) -> Items:
     columns = {}
     for name in _useful(table):
         columns[name] = table.values(name)
-        if columns[name].dtype.kind == "U" and table.is_numeric(name) and len(set(columns[name])) > len(table.rows) / 2:
+        if _is_spoilt(table, name, columns[name]):
             columns[name] = table.numbers([name])[0]  # names the stray word among the times
     return Items(len(table.rows), None, columns)
+
+
+def _is_spoilt(table: Table, name: str, column: np.ndarray) -> bool:
+    """Whether it seems to hold measurements, and is text only because of a stray word."""
+    return column.dtype.kind == "U" and table.is_numeric(name) and len(set(column)) > len(column) / 2
 
 
 def _useful(table: Table) -> list[str]:

@@ -126,5 +126,5 @@ def from_json(content: bytes, name: str) -> Mapping:
 def _explain(error: ValidationError) -> str:
     problem = error.errors()[0]
     name = str(problem["loc"][0]) if problem["loc"] else "The mapping"
-    meaning = Mapping.model_fields[name].description if name in Mapping.model_fields else ""
-    return f"{name} = {problem['input']!r}: {problem['msg']}. {meaning}".strip()
+    meaning = Mapping.model_fields[name].description if name in Mapping.model_fields else None
+    return f"{name} = {problem['input']!r}: {problem['msg']}. {meaning or ''}".strip()

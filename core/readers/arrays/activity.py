@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cofire.core.readers.arrays.axes import ORDER, bin_times, choose_axes, labels
+from cofire.core.readers.arrays.axes import ORDER, bin_times, choose_axes, labels, note_stray_labels
 from cofire.core.readers.arrays.variables import Variable, choose_variable, is_vector, loaded, table_columns, vector
 from cofire.core.readers.draft import Draft, Items
 from cofire.core.readers.finish import finish
@@ -45,6 +45,7 @@ def read_variables(source: Source, variables: dict[str, Variable]) -> Recording:
     array = np.expand_dims(array, [place for place, axis in enumerate(ORDER) if axis not in axes])
     neurons, conditions, repeats, bins = array.shape
     counts = array.reshape(neurons, -1, bins)
+    note_stray_labels(source, vectors, counts.shape)
     draft = Draft(counts, *labels(source, vectors, neurons, conditions * repeats), bin_times(source, vectors, bins))
     if "condition" in axes:
         _unfold_conditions(source, draft, vectors, conditions)

@@ -86,6 +86,14 @@ def labels(source: Source, vectors: dict[str, Variable], neurons: int, trials: i
     return found["neuron"], found["trial"]
 
 
+def note_stray_labels(source: Source, vectors: dict[str, Variable], shape: tuple[int, ...]) -> None:
+    """Few labels, one per bin of this neuron x trial x bin shape, are more likely the conditions of trials."""
+    bins = shape[2]
+    for name in (name for name, v in vectors.items() if v.size == bins and bins not in shape[:2] and not role(name)):
+        if 1 < len(np.unique(vector(source, name, vectors[name]))) <= bins / 4:
+            source.note(f"{name} has a label for each of the {bins:,} bins. If it labels trials, the axes are swapped.")
+
+
 def bin_times(source: Source, vectors: dict[str, Variable], bins: int) -> np.ndarray | None:
     names = [n for n in named(vectors, "bin") if vectors[n].size in (bins, bins + 1) and vectors[n].dtype.kind in "iuf"]
     if not names:

@@ -1,6 +1,5 @@
 """A Phy or Kilosort folder, or its zip. Nothing is unpacked to disk, and params.py is searched as text, never run."""
 
-import csv
 import re
 import zipfile
 from contextlib import ExitStack
@@ -11,17 +10,20 @@ import numpy as np
 
 from cofire.core.readers import limits
 from cofire.core.readers.arrays.npz import array_header
-from cofire.core.readers.draft import Items, whole
+from cofire.core.readers.draft import Items, is_blank, whole
 from cofire.core.readers.join import trials_from
 from cofire.core.readers.kinds import ACCEPTED
-from cofire.core.readers.names import counted, only
+from cofire.core.readers.names import counted, listed, only, plain
 from cofire.core.readers.source import Source, unpacking
 from cofire.core.readers.spikes.binning import NEED_EVENTS, bin_spikes
 from cofire.core.readers.spikes.trains import Trains, from_spikes
+from cofire.core.readers.tables.load import from_cells
+from cofire.core.readers.tables.text import read_text
 from cofire.core.recording import Recording
 
 Folder = Any  # a pathlib.Path or a zipfile.Path
 _TEXT_BYTES = 50_000_000
+_UNIT_TABLES = ("cluster_KSLabel.tsv", "cluster_info.tsv", "cluster_groups.csv", "cluster_group.tsv")  # the last wins
 _METADATA = {"ch": "electrode", "depth": "depth", "sh": "shank", "area": "area", "region": "area"}
 
 
@@ -68,7 +70,7 @@ def _trains(source: Source, folder: Folder) -> Trains:
     trains.unit = "samples" if times.dtype.kind in "iu" or not (times[:1000] % 1).any() else None
     rate = re.search(
         r"(?m)^sample_rate\s*=\s*(?:\w[\w.]*\()?(\d[\d_]*\.?\d*(?:[eE]\+?\d+)?)\)?\s*(#.*)?$",
-        _text(source, folder / "params.py"),
+        _content(source, folder / "params.py").decode("utf-8-sig", "replace").replace("\r", "\n"),
     )
     trains.sample_rate = float(rate[1].replace("_", "")) or None if rate else None
     trains.usable = _usable(source, columns.get("quality", np.full(len(ids), "")))
@@ -85,32 +87,44 @@ def _array(source: Source, path: Folder) -> np.ndarray:
         return np.lib.format.read_array(file, allow_pickle=False).ravel()
 
 
-def _text(source: Source, path: Folder) -> str:
+def _content(source: Source, path: Folder) -> bytes:
     if not path.exists():
-        return ""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        text = file.read(_TEXT_BYTES + 1)
-    limits.check_count(source.path, f"or more characters in {path.name}", len(text), _TEXT_BYTES)
-    return text
+        return b""
+    with path.open("rb") as file:
+        content = file.read(_TEXT_BYTES + 1)
+    limits.check_count(source.path, f"or more bytes in {path.name}", len(content), _TEXT_BYTES)
+    return content
 
 
 def _unit_columns(source: Source, folder: Folder, ids: np.ndarray) -> dict[str, np.ndarray]:
     """The curator's label for each unit, or Kilosort's where nobody has curated; and where the unit lay."""
-    known: dict[str, dict[str, str]] = {}
-    for name in ("cluster_KSLabel.tsv", "cluster_info.tsv", "cluster_groups.csv", "cluster_group.tsv"):
-        for row in csv.DictReader(_text(source, folder / name).splitlines(), delimiter="\t"):
-            unit = row.get("cluster_id", row.get("id", ""))
-            for heading, cell in row.items():
-                if heading and cell:
-                    known.setdefault(heading, {})[unit] = cell.strip()
+    known: dict[str, dict[int, Any]] = {}
+    for name in _UNIT_TABLES:
+        for heading, cells in _unit_table(source, Path(name), _content(source, folder / name)).items():
+            known.setdefault(heading, {}).update(cells)
     columns = {}
-    if labels := known.get("group") or known.get("KSLabel"):
-        columns["quality"] = np.array([labels.get(str(unit), "unsorted").lower() for unit in ids])
-    for heading in filter(known.__contains__, _METADATA):
-        cells = np.array([known[heading].get(str(unit), "") for unit in ids])
-        numeric = all(re.fullmatch(r"(-?\d+\.?\d*)?", cell) for cell in cells)
-        columns[_METADATA[heading]] = whole(np.array([float(cell or "nan") for cell in cells])) if numeric else cells
+    if labels := known.get("group") or known.get("kslabel"):
+        columns["quality"] = np.array([str(labels.get(unit, "unsorted")).lower() for unit in ids])
+    for heading in filter(known.get, _METADATA):
+        blank = "" if any(isinstance(cell, str) for cell in known[heading].values()) else np.nan
+        columns[_METADATA[heading]] = whole(np.array([known[heading].get(unit, blank) for unit in ids]))
     return columns
+
+
+def _unit_table(source: Source, path: Path, content: bytes) -> dict[str, dict[int, Any]]:
+    """By heading and unit, the cells that are filled. A spreadsheet may have saved the table again in its own way."""
+    if len(content.strip().splitlines()) < 2:  # Phy writes a bare header until a unit is labelled
+        return {}
+    table = from_cells(source, path, read_text(path, content))
+    names = {plain(name): name for name in table.columns}
+    if not (key := names.get("clusterid") or names.get("id")):
+        raise table.error(f"expected a column named cluster_id; found {listed(table.columns)}. Save it again from Phy.")
+    units = table.numbers([key])[0]
+    columns = {heading: table.values(names[heading]) for heading in names.keys() & {"group", "kslabel", *_METADATA}}
+    return {
+        heading: dict(zip(units[~is_blank(column)], column[~is_blank(column)], strict=True))
+        for heading, column in columns.items()
+    }
 
 
 def _usable(source: Source, quality: np.ndarray) -> np.ndarray:

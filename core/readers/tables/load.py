@@ -7,13 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cofire.core.readers import limits
 from cofire.core.readers.kinds import KINDS, kind_of
 from cofire.core.readers.names import SUMMARIES, listed, plain
 from cofire.core.readers.report import UnusableFile
 from cofire.core.readers.source import Source, unpacking
 from cofire.core.readers.tables import numbers
 from cofire.core.readers.tables.header import name_columns
-from cofire.core.readers.tables.table import Table
+from cofire.core.readers.tables.table import Cells, Table
 from cofire.core.readers.tables.text import read_text
 from cofire.core.readers.tables.workbook import read_sheet
 
@@ -25,13 +26,18 @@ def load_table(source: Source, path: Path, sheet_field: str = "sheet") -> Table:
         raise UnusableFile(f"{path.name}: expected a table (CSV, TSV, XLSX or Parquet); found a {KINDS[kind][0]}.")
     with unpacking(path):
         if kind == "text":
-            cells = read_text(path)
+            limits.check_bytes(path, "the table", path.stat().st_size, limits.TABLE_BYTES)
+            cells = read_text(path, path.read_bytes())
         elif kind == "workbook":
             cells = read_sheet(source, path, sheet_field)
         else:
             from cofire.core.readers.tables.parquet import read_parquet
 
             cells = read_parquet(path)
+    return from_cells(source, path, cells)
+
+
+def from_cells(source: Source, path: Path, cells: Cells) -> Table:
     columns = name_columns(path, cells.header, cells.columns)
     table = _without_totals(_without_blanks(Table(source, path, columns, cells.rows, cells.separator == ";")))
     if not len(table.rows):

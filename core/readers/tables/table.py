@@ -93,7 +93,8 @@ class Table:
         return numbers.parse(text, self._decimal_mark(text))
 
     def _decimal_mark(self, text: pa.ChunkedArray) -> str:
-        marked = text.filter(pc.match_substring_regex(text, r"^[-+−]?[\d.,]*[.,]\d" if self.continental else r"\d,\d"))
+        marked = text.filter(pc.match_substring_regex(text, r"[.,]\d" if self.continental else r"\d,\d"))
+        marked = marked.filter(pc.match_substring_regex(marked, numbers.NUMBER))
         if not len(marked):
             return "point"
         shown = numbers.marks_shown(text)

@@ -22,9 +22,9 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets write, strictest
 _NO_SEPARATOR = "\x1f"
 
 
-def read_text(path: Path) -> Cells:
-    limits.check_bytes(path, "the table", path.stat().st_size, limits.TABLE_BYTES)
-    data = _utf8(path)
+def read_text(path: Path, data: bytes) -> Cells:
+    """The cells in `data`, which is the content of the file that messages name as `path`."""
+    data = _utf8(path, data)
     lines = [line[0].decode().rstrip("\r\n") for line in islice(re.finditer(rb"[^\r\n]*(\r\n|\r|\n|$)", data), HEAD)]
     separator = _separator(lines)
     if separator == " ":
@@ -40,8 +40,8 @@ def read_text(path: Path) -> Cells:
     return Cells(header, *_body(path, data, separator, top + 1, len(header)), separator)
 
 
-def _utf8(path: Path) -> bytes:
-    readings = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+def _utf8(path: Path, data: bytes) -> bytes:
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
     text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if text is None:
         raise InputError(f"{path.name}: this is not readable text. Save the table as CSV in UTF-8.")

@@ -93,3 +93,10 @@ def test_a_dataset_whose_name_is_not_utf8(tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file["x"], file["durée".encode("latin-1")] = BASE.counts, np.arange(6) / 10
     assert len(read(tmp_path / "a.h5", {"axes": "neuron,trial,bin"}).covariates) == 1
+
+
+def test_labels_that_end_up_on_the_bins_are_pointed_out(tmp_path):
+    recording = small(trials=12)
+    np.savez(tmp_path / "a.npz", x=recording.counts, goal=recording.condition)
+    assert "the axes are swapped" in examine(tmp_path / "a.npz", {"axes": "neuron,bin,trial"}).report.notes[0]
+    assert not examine(tmp_path / "a.npz", {"axes": "neuron,trial,bin"}).report.notes

@@ -81,3 +81,8 @@ def test_trials_counted_from_0_are_not_joined_one_off(tmp_path):
     np.testing.assert_array_equal(by_place.covariates["rt"], BASE.covariates["rt"])
     with pytest.raises(InputError, match="counted from the same number"):
         read(**WRITERS["long_csv"](BASE, tmp_path), events=tmp_path / "e.csv")
+
+
+def test_a_stray_word_among_measurements_is_named(path, tmp_path):
+    (tmp_path / "e.csv").write_text("speed\n1.5\n#DIV/0!\n3\n4\n5\n6\n")
+    assert "since it holds #DIV/0!" in examine(path, events=tmp_path / "e.csv").report.notes[1]

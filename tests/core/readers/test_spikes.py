@@ -78,6 +78,33 @@ def test_phy_units_and_rate(tmp_path):
         read(**arguments)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace("\t", ";"),
+        lambda text: text.replace("\t", ".0,").replace("cluster_id.0,group", "Cluster ID, Group"),
+        lambda text: "Curated on day 3\n\n" + text.upper(),
+    ],
+    ids=["semicolons", "pandas", "title"],
+)
+def test_phy_labels_that_a_spreadsheet_saved_again(tmp_path, change):
+    arguments = WRITERS["phy"](BASE, tmp_path)
+    labels = arguments["path"] / "cluster_group.tsv"
+    labels.write_text(change(labels.read_text()))
+    assert sorted(read(**arguments).neuron) == sorted(BASE.neuron)
+
+
+def test_phy_before_curation_takes_the_sorters_labels_and_places(tmp_path):
+    arguments = WRITERS["phy"](BASE, tmp_path)
+    first, second, *_ = sorted(map(int, BASE.neuron))
+    (arguments["path"] / "cluster_group.tsv").write_text("cluster_id\tgroup\n")
+    info = f"cluster_id\tKSLabel\tch\tdepth\tgroup\n{first}\tgood\t7\t\t\n{second}\tgood\t9\t20.5\t\n99\tmua\t1\t3\t\n"
+    (arguments["path"] / "cluster_info.tsv").write_text(info)
+    found = read(**arguments)
+    assert (found.neuron.tolist(), found.metadata["electrode"].tolist()) == ([str(first), str(second)], [7, 9])
+    np.testing.assert_array_equal(found.metadata["depth"], [np.nan, 20.5])
+
+
 def reaches(tmp_path, rate, neurons=20, trials=200, seed=1):
     """Independent neurons that fire at `rate` until the movement starts, and thrice that during it."""
     rng = np.random.default_rng(seed)

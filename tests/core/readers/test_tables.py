@@ -94,6 +94,7 @@ def test_an_ambiguous_number_is_asked_about(saved):
     assert read(path, {"decimal": "comma"}).counts[0, 0, 0] == 1234
     assert read(path, {"decimal": "point"}).counts[0, 0, 0] == 1.234
     assert read(saved("neuron,trial,count\na,1,−3\na,2,1 200\n")).counts.ravel().tolist() == [-3, 1200]
+    assert read(saved("neuron;trial;count\na;1;10\xa0300,5\na;2;1 200,0\n")).counts.ravel().tolist() == [10300.5, 1200]
 
 
 @pytest.mark.parametrize(
