@@ -28,7 +28,7 @@ import numpy as np
 from clients import Rest, browser_page
 from large_files import LARGE
 from playwright.sync_api import Page
-from servers import COFIRE, Server, children
+from servers import COFIRE, Server, children, timed
 from writers import WRITERS
 
 from cofire.core import Recording, read
@@ -113,12 +113,6 @@ def by_page(page: Page, files: Files) -> None:
     page.evaluate(SHOWN, "#reading figure[aria-busy=false] .js-plotly-plot")
 
 
-def seconds(work: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
@@ -141,7 +135,7 @@ def formats(server: Server, page: Page) -> None:
                 page.evaluate("cofire.go('/')")
                 page.evaluate(SHOWN, "#upload")
                 ways = [lambda files: read(**files), by_cli, partial(by_rest, rest), partial(by_page, page)]
-                times.append([seconds(partial(way, files)) for way in ways])
+                times.append([timed(partial(way, files)) for way in ways])
                 page.evaluate(SHOWN, "#audit .badge")  # so that the server is idle again
         row(title, *(f"{small:.{3 if small < 0.01 else 2}f}; {tenfold:.2f}" for small, tenfold in np.transpose(times)))
 
@@ -183,7 +177,7 @@ def large(server: Server) -> None:
             cells = [f"{time.perf_counter() - start:.1f} s", f"{peak / 1e9:.1f} GB", "", ""]
             if files["path"].is_file():
                 with sampled(partial(resident, server.child.pid)) as memory:
-                    cells[2:] = f"{seconds(partial(by_rest, Rest(server), files)):.1f} s", f"{max(memory) / 1e9:.1f} GB"
+                    cells[2:] = f"{timed(partial(by_rest, Rest(server), files)):.1f} s", f"{max(memory) / 1e9:.1f} GB"
         row(write.__doc__, *cells)
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from cofire.core.readers import examine, native
 from cofire.core.readers.formats import READERS
+from cofire.core.readers.mapping import Mapping
+from cofire.core.readers.report import Choice, Report
 from cofire.core.recording import Recording
 from cofire.worker import leases
 from cofire.worker.context import Context
@@ -19,6 +21,8 @@ def load_readers() -> None:
 
     for name in (*READERS.values(), "tables.parquet", "spikes.cells"):
         import_module(f"cofire.core.readers.{name}")
+    for model in (Mapping, Choice, Report):
+        model.model_rebuild()
     pyarrow.array([0])  # at its first array, it loads pandas if that is installed
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from cofire.core.progress import Progress, silent
 from cofire.core.readers import Reading, examine
 from cofire.core.readers.kinds import kind_of
 from cofire.core.readers.mapping import Mapping
 from cofire.core.readers.report import UnusableFile
-from cofire.core.readers.source import Progress
 
 SILENT_SECONDS = 15 * 60
 
@@ -67,7 +67,7 @@ class _WithoutPandas:
 @contextmanager
 def _progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield lambda share, doing: None
+        yield silent
         return
     from tqdm import tqdm
 

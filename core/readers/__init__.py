@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cofire.core.errors import InputError
+from cofire.core.progress import Progress, silent
 
 if TYPE_CHECKING:
     from cofire.core.readers.mapping import Mapping
     from cofire.core.readers.report import Report
-    from cofire.core.readers.source import Progress, Source
+    from cofire.core.readers.source import Source
     from cofire.core.recording import Recording
 
 
@@ -25,7 +26,7 @@ def read(
     *,
     events: Path | str | None = None,
     metadata: Path | str | None = None,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Recording:
     """The recording in a file, or in a Phy folder.
 
@@ -49,7 +50,7 @@ def examine(
     *,
     events: Path | str | None = None,
     metadata: Path | str | None = None,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Reading:
     """As `read`, with a report of how the file was read. What other answers could mend is reported, not raised."""
     from cofire.core.readers.formats import read_source
@@ -73,7 +74,7 @@ def _source(
     mapping: Mapping | dict[str, Any] | None,
     events: Path | str | None,
     metadata: Path | str | None,
-    progress: Progress | None,
+    progress: Progress,
 ) -> Source:
     from cofire.core.readers.mapping import Mapping, parse_mapping
     from cofire.core.readers.source import Source
@@ -83,5 +84,5 @@ def _source(
         mapping if isinstance(mapping, Mapping) else parse_mapping(mapping or {}),
         Path(events) if events else None,
         Path(metadata) if metadata else None,
-        progress or (lambda share, doing: None),
+        progress,
     )

@@ -1,17 +1,16 @@
 """What every reader is handed: the files, the user's answers, and the means to ask for more."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from cofire.core.errors import InputError
+from cofire.core.progress import Progress, silent
 from cofire.core.readers.mapping import Mapping
 from cofire.core.readers.names import plain
 from cofire.core.readers.report import Choice, NeedsAnswer, Report, UnusableFile
-
-Progress = Callable[[float, str], None]  # the share done, from 0 to 1, and what is being done
 
 
 @dataclass
@@ -20,7 +19,7 @@ class Source:
     mapping: Mapping
     events: Path | None = None
     metadata: Path | None = None
-    progress: Progress = lambda share, doing: None
+    progress: Progress = silent
     report: Report = field(default_factory=Report)
 
     def choose(

@@ -4,10 +4,9 @@ from typing import Any
 
 from dash import html
 
-from cofire.app.pages.context import href, services
-from cofire.app.pages.parts import card, fold, muted, notice, stack, tiles
+from cofire.app.pages.context import services
+from cofire.app.pages.parts import card, figure, fold, muted, notice, stack, tiles
 from cofire.app.pages.reading import form, saved, second_files
-from cofire.app.pages.widgets import Figure
 from cofire.app.server.guard import actor
 from cofire.app.services.infos import RecordingInfo
 from cofire.core.readers import summary
@@ -32,13 +31,10 @@ def section(info: RecordingInfo) -> html.Section:
 def _preview(info: RecordingInfo, report: Report) -> list[Any]:
     recording = services().recordings.load(actor(), info.id)
     facts = summary.decisions(report) | summary.facts(recording)
-    names = ["by-trial"] * (not recording.is_profiles) + ["by-bin"] * (
-        recording.is_profiles or len(recording.times) > 1
-    )
-    address, query = href(f"/api/v1/recordings/{info.id}/figures"), f"v={info.version}"
+    drawn = {"by-trial": not recording.is_profiles, "by-bin": recording.is_profiles or len(recording.times) > 1}
     return [
         html.Dl([part for name, text in facts.items() for part in (html.Dt(name), html.Dd(text))], className="facts"),
-        tiles(*(Figure(address=f"{address}/{name}", query=query, height=210) for name in names)),
+        tiles(*(figure(f"/recordings/{info.id}", name, 210, f"v={info.version}") for name in drawn if drawn[name])),
     ]
 
 

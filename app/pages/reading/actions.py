@@ -1,13 +1,19 @@
 """What the callbacks that read a file again have in common."""
 
+from typing import Any
+
 from dash import ctx, set_props
 
 PACE = 40  # milliseconds between looks at an import: most are over within a few
 
 
-def pressed() -> bool:
-    """Whether the user did something. Dash also calls back when matching components appear on the page."""
-    return len(ctx.triggered) == 1 and bool(ctx.triggered[0]["value"])
+def pressed() -> Any:
+    """The id of what the user pressed or dropped a file on, or None.
+
+    Dash also calls back when matching components appear on the page, and may join that call with a quick press.
+    """
+    used = [ctx.triggered_prop_ids[change["prop_id"]] for change in ctx.triggered if change["value"]]
+    return used[0] if len(used) == 1 else None
 
 
 def watch() -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import ALL, Input, Output, State, ctx, dcc, html
+from dash import ALL, Input, Output, State, dcc, html
 
 from cofire.app.pages.context import callback, services
 from cofire.app.pages.parts import badge, button, card, fold, muted, row, stack
@@ -55,7 +55,6 @@ def fill(version: str, recording_id: str) -> list[Any]:
 @callback(Input({"leave-out": ALL}, "n_clicks"), State("recording-id", "data"))
 @rule("view", recording="recording_id")
 def leave_out(clicks: list[int | None], recording_id: str) -> None:
-    source: Any = ctx.triggered_id
-    if pressed():
+    if source := pressed():
         services().audits.leave_out(actor(), recording_id, source["leave-out"])
         watch()

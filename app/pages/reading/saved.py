@@ -4,7 +4,7 @@ from base64 import b64decode
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Input, Output, State, ctx, dcc, html
+from dash import ALL, Input, Output, State, dcc, html
 
 from cofire.app.pages.context import callback, services, tell
 from cofire.app.pages.parts import button, download, muted, row, stack
@@ -54,11 +54,10 @@ def _listing() -> list[html.Div]:
 )
 @rule("edit", recording="recording_id")
 def keep(saves: int | None, deletions: list[int | None], name: str | None, recording_id: str) -> list[html.Div]:
-    source: Any = ctx.triggered_id
-    if pressed() and source == "save-mapping":
+    if (source := pressed()) == "save-mapping":
         services().mappings.save(actor(), name or "", services().recordings.get(actor(), recording_id).mapping)
         tell("The mapping is saved.")
-    elif pressed():
+    elif source:
         services().mappings.delete(actor(), source["delete-mapping"])
     return _listing()
 
@@ -71,8 +70,7 @@ def keep(saves: int | None, deletions: list[int | None], name: str | None, recor
 )
 @rule("manage", recording="recording_id")
 def use(clicks: list[int | None], contents: str | None, filename: str, recording_id: str) -> None:
-    source: Any = ctx.triggered_id
-    if not pressed():
+    if not (source := pressed()):
         return
     if source == "mapping-file":
         answers = from_json(b64decode((contents or "").partition(",")[2]), filename).answers()

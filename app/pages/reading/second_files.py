@@ -1,7 +1,5 @@
 """The tables of events and of metadata that go with a recording, and the templates to fill in."""
 
-from typing import Any
-
 from dash import ALL, Input, State, ctx, html
 
 from cofire.app.pages.context import callback, href, services
@@ -42,11 +40,11 @@ def _link(name: str, text: str) -> html.A:
 @callback(Input({"second-file": ALL}, "upload"), Input({"detach": ALL}, "n_clicks"), State("recording-id", "data"))
 @rule("view", recording="recording_id")
 def change(uploads: list[str | None], clicks: list[int | None], recording_id: str) -> None:
-    source: Any = ctx.triggered_id
-    if not pressed():
+    if not (source := pressed()):
         return
     if "detach" in source:
         services().recordings.detach(actor(), recording_id, source["detach"])
     else:
-        services().recordings.attach(actor(), recording_id, source["second-file"], ctx.triggered[0]["value"])
+        upload = next(change["value"] for change in ctx.triggered if change["value"])
+        services().recordings.attach(actor(), recording_id, source["second-file"], upload)
     watch()
