@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -25,7 +26,8 @@ _OPTIONS: Any = {
 def _cache_folder() -> Path:
     """One folder per state of the kernel sources: numba alone would miss a change to a callee in another file."""
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(source for source in sources if b"cofire.core.jit" in source))
+    kernels = (source for source in sources if re.search(rb"from (cofire.core.jit|numba)", source))
+    digest = hashlib.sha256(b"".join(kernels))
     return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("cofire")) / digest.hexdigest()[:16]
 
 
