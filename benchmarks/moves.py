@@ -30,11 +30,13 @@ VARIANTS = {
 
 def search(chain: OverallChain, changes: dict[str, float], rng: np.random.Generator) -> float:
     vars(chain).update(changes)
+    chain.schedule = chain.schedule._replace(split_merges=changes.get("split_merges", chain.schedule.split_merges))
     chain.warm_up(rng)
     ladder, neurons = np.geomspace(1, 0.5, 25), len(chain.partition.labels)
     for _ in range(int(changes.get("tempered", 0))):
         tempered_transition(chain.model, chain.partition, new_workspace(chain.model.own), ladder, neurons, rng)
-    return chain.evidence(chain.run(np.ones(20), rng))
+    chain.periods[:] = 1
+    return chain.evidence(chain.run(20, rng))
 
 
 def main(paths: list[Path]) -> None:

@@ -72,11 +72,16 @@ def contrasts(
     for condition in panel.conditions:
         repeats = np.flatnonzero(recording.condition_index[trials] == condition)
         if share < 1:
-            repeats = rng.permutation(repeats)[: 1 + int(share * (len(repeats) - 1) + rng.random())]
+            repeats = share_of(repeats, share, rng)
         parts.append(_helmert(values[:, repeats].transpose(0, 2, 1)))
     data = np.ascontiguousarray(np.concatenate([part.reshape(len(values), -1) for part in parts], axis=1))
     data /= np.sqrt(np.maximum(np.einsum("nc,nc->n", data, data), 1e-30) / max(data.shape[1], 1))[:, None]
     return Contrasts(data, np.r_[0, np.repeat([part.shape[2] for part in parts], len(panel.bins)).cumsum()])
+
+
+def share_of(repeats: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """Random trials of one condition that make `share` of its contrasts, on average."""
+    return rng.permutation(repeats)[: 1 + int(share * (len(repeats) - 1) + rng.random())]
 
 
 def _helmert(values: np.ndarray) -> np.ndarray:

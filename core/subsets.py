@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cofire.core.panels import Panel, contrasts
+from cofire.core.panels import Panel, contrasts, share_of
 from cofire.core.prepare import Residuals
 from cofire.core.recording import Recording
 
@@ -10,8 +10,7 @@ from cofire.core.recording import Recording
 def draw_trials(recording: Recording, share: float, rng: np.random.Generator) -> np.ndarray:
     """The positions of a random `share` of each condition's trials, in recording order."""
     repeats = (np.flatnonzero(recording.condition_index == c) for c in range(len(recording.conditions)))
-    chosen = [rng.permutation(trials)[: 1 + int(share * (len(trials) - 1) + rng.random())] for trials in repeats]
-    return np.sort(np.concatenate(chosen))
+    return np.sort(np.concatenate([share_of(trials, share, rng) for trials in repeats]))
 
 
 def contrasts_of(

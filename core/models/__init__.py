@@ -104,7 +104,7 @@ MODELS = {
     "hierarchical": Entry(
         "Hierarchical clustering",
         "What does average linkage on the sample correlations find?",
-        "baselines:HierarchicalModel",
+        "baselines.hierarchical:HierarchicalModel",
         ("overall",),
         options=("distance", "covariates"),
         baseline=True,
@@ -112,7 +112,7 @@ MODELS = {
     "ward": Entry(
         "Ward's method",
         "What does Ward's method find among the mean profiles?",
-        "baselines:WardModel",
+        "baselines.profiles:WardModel",
         ("overall",),
         profiles=True,
         options=("averages",),
@@ -121,7 +121,7 @@ MODELS = {
     "mixture": Entry(
         "Mixture of regressions",
         "What does EM, with BIC for the number of clusters, find among the mean profiles?",
-        "baselines:MixtureModel",
+        "baselines.profiles:MixtureModel",
         ("overall",),
         profiles=True,
         options=_SHAPES,

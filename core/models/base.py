@@ -45,8 +45,8 @@ class Chain(ABC):
     def sample(self, draws: int, thin: int, rng: np.random.Generator) -> Batch: ...
 
     def misfit(self) -> float:
-        """How far the residual correlations exceed chance, as a share of it. Refitted models must tell."""
-        raise NotImplementedError
+        """How far the residual correlations exceed chance, as a share of it; 0 if the model cannot tell."""
+        return 0.0
 
 
 def excess_correlation(gram: np.ndarray, columns: int, labels: np.ndarray) -> float:

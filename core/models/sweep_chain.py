@@ -8,7 +8,9 @@ from cofire.core.models.base import Batch, Chain, Pace
 from cofire.core.sampler.contract import Likelihood
 from cofire.core.sampler.partition import new_partition
 from cofire.core.sampler.prior import Prior
-from cofire.core.sampler.sweeps import Sweeps, likely_partners, run_sweeps
+from cofire.core.sampler.sweeps import Sweeps, likely_partners, rest_periods, run_sweeps
+
+REFIT_SECONDS, FEWEST_REFIT_DRAWS = 0.02, 10  # spent on the draws that a refit keeps
 
 
 class Schedule(NamedTuple):
@@ -17,21 +19,30 @@ class Schedule(NamedTuple):
     refit_draws: int = 0
     fixed_draws: int | None = None
     adapt_every: int = 1
+    luck: bool = False  # whether to keep it; see `Batch`
 
     def pace(self, sweep_seconds: float, setup_seconds: float = 0.0) -> Pace:
-        return Pace(setup_seconds + self.warm_up * sweep_seconds, sweep_seconds, self.refit_draws, self.fixed_draws)
+        """A large panel keeps fewer draws of each refit: most of the error is in the choice of trials."""
+        draws = int(min(max(REFIT_SECONDS / sweep_seconds, FEWEST_REFIT_DRAWS), self.refit_draws))
+        return Pace(setup_seconds + self.warm_up * sweep_seconds, sweep_seconds, draws, self.fixed_draws)
 
 
 class SweepChain(Chain):
     """Gibbs and split-merge sweeps, from small clusters around neurons picked at random."""
 
     def __init__(self, model: Likelihood, prior: Prior, similarity: np.ndarray, schedule: Schedule) -> None:
-        self.model, self.prior, self.similarity, self.schedule = model, prior, similarity, schedule
+        self.model, self.prior, self.schedule = model, prior, schedule
         self.partition = new_partition(np.zeros(len(similarity)), prior)
-        self.partners = likely_partners(similarity)
+        self.periods = np.ones(len(similarity), np.int64)
+        self.go_by(similarity)
+
+    def go_by(self, similarity: np.ndarray) -> None:
+        """Take this neuron x neuron measure for the starts, and for the seeds of splits and merges."""
+        self.similarity, self.partners = similarity, likely_partners(similarity)
 
     def state(self) -> dict[str, np.ndarray]:
-        return {"labels": self.partition.labels, "own": self.model.own, "shared": self.model.shared}
+        parameters = {"own": self.model.own, "shared": self.model.shared}
+        return parameters | {"labels": self.partition.labels, "periods": self.periods}
 
     def start(self, rng: np.random.Generator) -> np.ndarray:
         """Set the labels, and return the neuron around which each one's cluster was formed."""
@@ -45,17 +56,21 @@ class SweepChain(Chain):
         self.partition.labels[:] = 1 + nearest
         return seeds[nearest]
 
-    def run(self, count: int, rng: np.random.Generator, thin: int = 1_000_000) -> Sweeps:
-        moves, every = self.schedule.split_merges, self.schedule.adapt_every
-        return run_sweeps(self.model, self.partition, np.ones(count), rng, self.partners, moves, thin, every)
+    def run(self, count: int, rng: np.random.Generator, thin: int = 1_000_000, heat: float = 1.0) -> Sweeps:
+        """So many sweeps, annealed from `heat`."""
+        heats, plan = np.geomspace(heat, 1, count) if heat < 1 else np.ones(count), self.schedule
+        moves = self.partners, plan.split_merges, thin, plan.adapt_every, plan.luck, self.periods
+        return run_sweeps(self.model, self.partition, heats, rng, *moves)
 
     def warm_up(self, rng: np.random.Generator) -> np.ndarray:
         self.start(rng)
-        return self.run(self.schedule.warm_up, rng).trace
+        early = self.run(self.schedule.warm_up // 2, rng)
+        self.periods[:] = rest_periods(early.surprise[len(early.trace) // 2 :])
+        return np.concatenate([early.trace, self.run(self.schedule.warm_up - len(early.trace), rng).trace])
 
     def sample(self, draws: int, thin: int, rng: np.random.Generator) -> Batch:
-        trace, labels, own, shared = self.run(draws, rng, thin)[:4]
-        return Batch(trace, labels, *self.report(labels[::thin], own, shared, rng))
+        trace, labels, own, shared, _, luck = self.run(draws, rng, thin)
+        return Batch(trace, labels, *self.report(labels[::thin], own, shared, rng), luck=luck if luck.size else None)
 
     def report(
         self, labels: np.ndarray, own: np.ndarray, shared: np.ndarray, rng: np.random.Generator

@@ -7,16 +7,19 @@ A likelihood is a named tuple of arrays. Three fields are fixed; the others are 
     heat    length 1     the power to which the likelihood is raised
 
 It gives bodies to the functions below with `cofire.core.jit.implements`. Where marked optional, a likelihood that
-has nothing to do registers `nothing`.
+has nothing to do says so with `omit`.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from cofire.core.jit import implements
 from cofire.core.sampler.partition import Partition
 
 Likelihood = Any
+FORBIDDEN = -1e300  # a log weight; finite, so that differences of them stay numbers
 
 
 def rebuild(model: Likelihood, partition: Partition) -> None:
@@ -68,5 +71,11 @@ def log_volume(model: Likelihood, partition: Partition) -> float:
     raise NotImplementedError
 
 
-def nothing(*arguments: Any) -> float:
+def omit(state: type, *optional: Callable[..., Any]) -> None:
+    """Declare that the likelihood `state` has nothing to do in these."""
+    for generic in optional:
+        implements(generic, state)(_nothing)
+
+
+def _nothing(*arguments: Any) -> float:
     return 0.0

@@ -36,8 +36,8 @@ def reassign(model: Likelihood, partition: Partition, neuron: int, adapting: boo
 
 
 @inline
-def add_luck(partition: Partition, neuron: int, luck: np.ndarray) -> None:
-    """After `reassign`, add to luck[j] whether the neuron joined j, less the chance that it would.
+def add_luck(partition: Partition, neuron: int, sweeps: int, luck: np.ndarray) -> None:
+    """After `reassign`, add to luck[j] whether the neuron joined j, less the chance that it would, for so many sweeps.
 
     Luck has mean 0, and is most of the Monte Carlo error of a pair's count: taking it off is Rao-Blackwellisation.
     """
@@ -48,7 +48,7 @@ def add_luck(partition: Partition, neuron: int, luck: np.ndarray) -> None:
         total, most = total + weights[j], max(most, weights[j])
     if most < 0.9999 * total:
         for j in range(count):
-            by_slot[slots[j]] = (slots[j] == labels[neuron]) - weights[j] / total
+            by_slot[slots[j]] = sweeps * ((slots[j] == labels[neuron]) - weights[j] / total)
         by_slot[ALONE] = 0.0
         for other in range(len(labels)):
             luck[other] += by_slot[np.uint32(labels[other])]

@@ -11,12 +11,14 @@ from cofire.core.sampler.arithmetic import log
 @step
 def invert(matrix: np.ndarray, size: int) -> float:
     """Gauss-Jordan inversion. Returns the log determinant, or NaN if the matrix is not positive definite."""
-    total = 0.0
+    total, product = 0.0, 1.0
     for k in range(size):
         pivot = matrix[k, k]
         if not pivot > 1e-12:
             return np.nan
-        total += log(pivot)
+        product *= pivot
+        if not 1e-100 < product < 1e100:
+            total, product = total + log(product), 1.0
         matrix[k, k] = 1.0
         for j in range(size):
             matrix[k, j] /= pivot
@@ -26,7 +28,7 @@ def invert(matrix: np.ndarray, size: int) -> float:
                 matrix[i, k] = 0.0
                 for j in range(size):
                     matrix[i, j] -= amount * matrix[k, j]
-    return total
+    return total + log(product)
 
 
 @step

@@ -11,6 +11,7 @@ from cofire.core.sampler.partition import CLUSTERS, Partition, log_prior, recoun
 from cofire.core.sampler.split_merge import Workspace, new_workspace, split_or_merge
 
 QUANTITIES = ("log posterior", "clusters", "alone")  # the columns of a trace; none depends on the labels
+RESTING_SURPRISE = (0.01, 0.002, 0.0004)  # nats, below which a neuron is updated every 2, 4 and 8 sweeps
 
 
 class Sweeps(NamedTuple):
@@ -20,7 +21,7 @@ class Sweeps(NamedTuple):
     labels: np.ndarray  # sweep x neuron
     own: np.ndarray  # every `thin`-th sweep x neuron x p
     shared: np.ndarray  # every `thin`-th sweep x q
-    surprise: np.ndarray  # of the label draws, in nats: an estimate of their entropy
+    surprise: np.ndarray  # sweep x neuron, in nats: of each label draw, which estimates its entropy
     luck: np.ndarray  # neuron x neuron, summed over the sweeps (`gibbs.add_luck`); empty unless asked for
 
 
@@ -34,6 +35,7 @@ def run_sweeps(
     thin: int = 1,
     adapt_every: int = 1,
     luck: bool = False,
+    periods: np.ndarray | None = None,
 ) -> Sweeps:
     """One sweep per entry of `heats`.
 
@@ -43,6 +45,7 @@ def run_sweeps(
         thin: parameters are kept from sweeps 0, thin, 2 thin, ...
         adapt_every: neurons update their own parameters in sweeps 0, adapt_every, ...; with few trials, label
             updates are the better use of the time.
+        periods: each neuron is updated once in so many sweeps, a power of 2 (`rest_periods`); by default in all.
     """
     count, kept = len(heats), -(-len(heats) // thin)
     out = Sweeps(
@@ -50,13 +53,21 @@ def run_sweeps(
         np.zeros((count, len(partition.labels)), np.uint8),
         np.zeros((kept, *model.own.shape), np.float32),
         np.zeros((kept, len(model.shared)), np.float32),
-        np.zeros(count),
+        np.zeros((count, len(partition.labels)), np.float32),
         np.zeros((len(partition.labels) * luck,) * 2),
     )
-    _sweep(
-        model, partition, new_workspace(model.own), heats, partners, float(split_merges), thin, adapt_every, out, rng
-    )
+    periods = np.ones(len(partition.labels), np.int64) if periods is None else periods
+    work = new_workspace(model.own)
+    _sweep(model, partition, work, heats, partners, float(split_merges), thin, adapt_every, periods, out, rng)
     return out
+
+
+def rest_periods(surprise: np.ndarray) -> np.ndarray:
+    """From some sweeps' surprise, how seldom each neuron needs an update. One whose label is sure adds little error.
+
+    The periods are fixed before any draw is kept, so the posterior is the same.
+    """
+    return 2 ** np.digitize(surprise.mean(axis=0), RESTING_SURPRISE)
 
 
 def likely_partners(similarity: np.ndarray, count: int = 12) -> np.ndarray:
@@ -87,6 +98,7 @@ def _sweep(
     split_merges: float,
     thin: int,
     adapt_every: int,
+    periods: np.ndarray,
     out: Sweeps,
     rng: np.random.Generator,
 ) -> None:
@@ -100,9 +112,10 @@ def _sweep(
             split_or_merge(model, partition, work, first, partners[first, int(rng.random() * partners.shape[1])], rng)
         adapting = sweep % adapt_every == 0
         for neuron in range(neurons):
-            out.surprise[sweep] += reassign(model, partition, neuron, adapting, rng)
-            if len(out.luck):
-                add_luck(partition, neuron, out.luck[neuron])
+            if (sweep + neuron) & (periods[neuron] - 1) == 0:
+                out.surprise[sweep, neuron] = reassign(model, partition, neuron, adapting or periods[neuron] > 1, rng)
+                if len(out.luck):
+                    add_luck(partition, neuron, periods[neuron], out.luck[neuron])
         refresh(model, partition, rng)
 
         out.trace[sweep, 0] = log_likelihood(model, partition) + log_volume(model, partition) + log_prior(partition)

@@ -239,5 +239,4 @@ def _refresh(model: Block, partition: Partition, rng: np.random.Generator) -> No
     _set(model, partition.labels, place, value)
 
 
-for _optional in (contract.settle, contract.adapt, contract.log_volume):
-    implements(_optional, Block)(contract.nothing)
+contract.omit(Block, contract.settle, contract.adapt, contract.log_volume)

@@ -8,7 +8,9 @@ import numpy as np
 
 from cofire.core.jit import step
 from cofire.core.models.counts.state import COURSE_NODES, LASTING, NODES, Counts
-from cofire.core.sampler.arithmetic import exp, log, pick
+from cofire.core.sampler import lanes
+from cofire.core.sampler.arithmetic import exponentiate, log, pick
+from cofire.core.sampler.lanes import WIDTH, load, store
 
 
 def _normal(deviations: np.ndarray) -> np.ndarray:
@@ -17,50 +19,38 @@ def _normal(deviations: np.ndarray) -> np.ndarray:
 
 
 _R = np.sqrt(LASTING)[:, None, None]
-COURSE_WEIGHTS = _normal(COURSE_NODES)  # p(h)
-GIVEN_COURSE = _normal((NODES - _R * COURSE_NODES[:, None]) / np.sqrt(1 - _R**2))  # r x h x node: p(f | r, h)
-_LOG_GIVEN, _GIVEN = np.log(GIVEN_COURSE).astype(np.float32), GIVEN_COURSE.astype(np.float32)
+_GIVEN = _normal((NODES - _R * COURSE_NODES[:, None]) / np.sqrt(1 - _R**2))  # r x h x node: p(f | r, h)
+_LOG_GIVEN = np.log(_GIVEN).astype(np.float32)
+# The same with h across the lanes, and p(h). The lanes to spare have no weight.
+_SPARE = (0, WIDTH - len(COURSE_NODES))
+_BY_NODE = np.pad(_GIVEN.transpose(0, 2, 1), ((0, 0), (0, 0), _SPARE), "edge").astype(np.float32, order="C")
+_WEIGHTS = np.pad(_normal(COURSE_NODES), _SPARE).astype(np.float32)
 
 
 @step
 def draw_course(model: Counts, slot: int, rng: np.random.Generator) -> None:
     """Given the members' likelihood in the slot's `posterior`, draw r and h and add the prior of f that they set."""
-    course, trial, mixed, logs = model.course, model.seen.trial, model.sums[2], model.rows[0]
-    trials, evidence, chosen = course.shape[1], model.groups[0], model.groups[1]
-    best = -np.inf
+    course, trial, evidence, chosen = model.course, model.seen.trial, model.groups[0], model.groups[1]
     for r in range(len(LASTING)):
-        for h in range(len(COURSE_NODES)):
-            for t in range(len(trial)):
-                mixed[t] = 0
-            for q in range(len(NODES)):
-                weight, likelihood = _GIVEN[r, h, q], model.posterior[slot, q]
-                for t in range(len(trial)):
-                    mixed[t] += weight * likelihood[t]
-            for t in range(len(trial)):
-                logs[t] = log(mixed[t])
-            for j in range(trials):
-                course[r, j, h] = 0.0
-            for t in range(len(trial)):
-                course[r, trial[t], h] += logs[t]
-        evidence[r] = 0.0
-        for j in range(trials):
-            peak, total = -np.inf, 0.0
-            for h in range(len(COURSE_NODES)):
-                peak = max(peak, course[r, j, h])
-            for h in range(len(COURSE_NODES)):
-                course[r, j, h] = COURSE_WEIGHTS[h] * exp(course[r, j, h] - peak)
-                total += course[r, j, h]
-            course[r, j, -1] = total
-            evidence[r] += peak + log(total)
-        best = max(best, evidence[r])
-
-    total = 0.0
-    for r in range(len(LASTING)):
-        evidence[r] = exp(evidence[r] - best)
-        total += evidence[r]
-    lasting = pick(evidence, len(LASTING), total * rng.random())
-    for j in range(trials):
-        chosen[j] = pick(course[lasting, j], len(COURSE_NODES), course[lasting, j, -1] * rng.random())
-    for q in range(len(NODES)):
+        for j in range(course.shape[1]):
+            store(course[r, j], 0, lanes.filled(0))
         for t in range(len(trial)):
-            model.log_posterior[slot, q, t] += _LOG_GIVEN[lasting, int(chosen[trial[t]]), q]
+            mixed = lanes.filled(0)
+            for q in range(len(NODES)):
+                mixed += model.posterior[slot, q, t] * load(_BY_NODE[r, q], 0)
+            store(course[r, trial[t]], 0, load(course[r, trial[t]], 0) + lanes.log(mixed))
+        evidence[r] = 0.0
+        for j in range(course.shape[1]):
+            row = course[r, j]
+            peak = lanes.largest(load(row, 0))
+            weights = load(_WEIGHTS, 0) * lanes.exp(load(row, 0) - peak)
+            store(row, 0, weights)
+            evidence[r] += peak + log(lanes.total(weights))
+    lasting = pick(chosen, len(LASTING), exponentiate(evidence, len(LASTING), chosen)[1] * rng.random())
+    for j in range(course.shape[1]):
+        row = course[lasting, j]
+        chosen[j] = pick(row, len(COURSE_NODES), lanes.total(load(row, 0)) * rng.random())
+    for t in range(len(trial)):
+        given = _LOG_GIVEN[lasting, int(chosen[trial[t]])]
+        for q in range(len(NODES)):
+            model.log_posterior[slot, q, t] += given[q]

@@ -19,8 +19,10 @@ from cofire.core.models.counts.state import (
     Counts,
     evaluate,
 )
-from cofire.core.models.factor.neuron import ALPHA, BETA, ODDS, log_prior_odds
+from cofire.core.models.factor.neuron import ALPHA, BETA, ODDS, prior_change
+from cofire.core.sampler import lanes
 from cofire.core.sampler.arithmetic import accept, exp, log
+from cofire.core.sampler.lanes import WIDTH, load, store
 
 STRIDE = 2.4  # posterior standard deviations per step: the best for a random walk in one dimension
 WAVES_PER_SWEEP = 4
@@ -51,38 +53,59 @@ def _try(model: Counts, neuron: int, log_ratio: float, rng: np.random.Generator)
 
 @step
 def _aim(model: Counts, amount: float, direction: np.ndarray) -> None:
-    for t in range(len(direction)):
-        model.rows[2, t] = amount * direction[t]
+    for t in range(0, len(direction), WIDTH):
+        store(model.rows[2], t, amount * load(direction, t))
+
+
+@step
+def _spread(model: Counts, values: np.ndarray, cells: bool, out: np.ndarray) -> None:
+    """Give each column the value of its cell, or of its trial."""
+    for cell in range(len(model.cells) - 1):
+        for t in range(model.cells[cell], model.cells[cell + 1], WIDTH):  # what spills over is written again
+            store(out, t, lanes.filled(values[cell]) if cells else load(values, model.seen.trial[t]))
+
+
+@step
+def _collect(model: Counts, row: np.ndarray, cells: bool, sums: np.ndarray) -> None:
+    """Add each column's value to the sum of its cell, or of its trial."""
+    for cell in range(len(model.cells) - 1):
+        for t in range(model.cells[cell], model.cells[cell + 1], WIDTH):
+            part, trial = lanes.only(model.cells[cell + 1] - t, load(row, t)), model.seen.trial[t]
+            if cells:
+                sums[cell] += lanes.total(part)
+            else:
+                store(sums, trial, load(sums, trial) + part)
 
 
 @step
 def _move_groups(model: Counts, neuron: int, cells: bool, rng: np.random.Generator) -> None:
     """A neuron's cell means, or its trial levels. Each touches its own columns, so one pass judges them all."""
-    seen, shift, proposed = model.seen, model.rows[2], model.rows[3]
-    values, group = (model.means[neuron], seen.cell) if cells else (model.levels[neuron], seen.trial)
-    change, ratio, scale = model.groups[0], model.groups[1], model.scales[neuron, LEVEL]
+    seen, shift, proposed, density = model.seen, model.rows[2], model.rows[3], model.density[neuron]
+    values, scale = model.means[neuron] if cells else model.levels[neuron], model.scales[neuron, LEVEL]
+    change, ratio, gains = model.groups[0], model.groups[1], model.rows[0]
     for g in range(len(values)):
         change[g] = 1 / (CELL_SPREAD if cells else scale) ** 2
-    for t in range(len(group)):
-        change[group[t]] += seen.information[neuron, seen.cell[t]]
+    _spread(model, seen.information[neuron], True, shift)
+    _collect(model, shift, cells, change)
     for g in range(len(values)):
         change[g] = STRIDE * rng.standard_normal() / math.sqrt(change[g])
+    for g in range(len(values)):
         if cells:
             ratio[g] = -change[g] * (values[g] + change[g] / 2 - seen.centre[neuron, g]) / CELL_SPREAD**2
         else:
             ratio[g] = _student(values[g] + change[g], scale) - _student(values[g], scale)
-    for t in range(len(group)):
-        shift[t] = change[group[t]]
+    _spread(model, change, cells, shift)
     evaluate(model, neuron, shift, proposed)
-    for t in range(len(group)):
-        ratio[group[t]] += proposed[t] - model.density[neuron, t]
+    for t in range(len(density)):
+        gains[t] = proposed[t] - density[t]
+    _collect(model, gains, cells, ratio)
     for g in range(len(values)):
         change[g] *= accept(ratio[g], rng)
         values[g] += change[g]
-    for t in range(len(group)):
-        if change[group[t]]:
-            model.eta[neuron, t] += shift[t]
-            model.density[neuron, t] = proposed[t]
+    _spread(model, change, cells, shift)
+    lanes.add_multiple(model.eta[neuron], 1.0, shift)
+    for t in range(0, len(density), WIDTH):
+        store(density, t, lanes.where(abs(load(shift, t)) > 0, load(proposed, t), load(density, t)))
 
 
 @step
@@ -97,11 +120,11 @@ def _move_scale(model: Counts, neuron: int, which: int, rng: np.random.Generator
     scales[which] = old = new if accept(ratio, rng) else old
 
     growth, shift = exp(0.1 * rng.standard_normal() / (0.1 + rng.random())), model.rows[2]
-    for t in range(len(shift)):
-        shift[t] = (growth - 1) * values[model.seen.trial[t]] if which == LEVEL else 0.0
+    if which == LEVEL:
+        _spread(model, values, False, shift)
+    _aim(model, growth - 1 if which == LEVEL else 0.0, shift)
     for wave in range(len(values) if which == DRIFT else 0):
-        for t in range(len(shift)):
-            shift[t] += (growth - 1) * values[wave] * model.seen.waves[wave, t]
+        lanes.add_multiple(shift, (growth - 1) * values[wave], model.seen.waves[wave])
     if _try(model, neuron, _scale_prior(old * growth, which) - _scale_prior(old, which), rng):
         scales[which] *= growth
         for j in range(len(values)):
@@ -135,8 +158,7 @@ def update_neuron(model: Counts, neuron: int, rng: np.random.Generator) -> float
     for _ in range(3):
         old = own[ODDS]
         own[ODDS] *= exp(rng.standard_normal() / (0.2 + rng.random()) / math.sqrt(1 + n / 100))
-        prior = log_prior_odds(own[ODDS], shared[ALPHA], shared[BETA])
-        if not _try(model, neuron, prior - log_prior_odds(old, shared[ALPHA], shared[BETA]), rng):
+        if not _try(model, neuron, prior_change(old, own[ODDS], shared[ALPHA], shared[BETA]), rng):
             own[ODDS] = old
     terms = _gamma_terms(model, neuron, scales[DISPERSION] / typical) if seen.poisson else 0.0
     if seen.poisson:

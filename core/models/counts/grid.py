@@ -1,32 +1,37 @@
 """Each cluster's factor as a distribution on the grid, column by column, and a neuron's likelihood under it.
 
-Columns are the last axis throughout, so that the work spreads across SIMD lanes. A neuron that is alone has f = 0.
+Columns are the last axis throughout, and are worked on `WIDTH` at a time. A neuron that is alone has f = 0.
 """
+
+import math
 
 import numpy as np
 
-from cofire.core.jit import inline, step
+from cofire.core.jit import step
 from cofire.core.models.counts.course import draw_course
-from cofire.core.models.counts.state import NODES, Counts, family, loading
-from cofire.core.models.factor.cell_sums import LEAST_RATIO, CellSums
+from cofire.core.models.counts.state import MOST_ETA, NODES, Counts, family, loading
+from cofire.core.models.factor.cell_sums import CellSums
 from cofire.core.models.factor.paths import MINUS, PLUS
-from cofire.core.sampler.arithmetic import exp, log, padded
+from cofire.core.sampler import lanes
+from cofire.core.sampler.lanes import WIDTH, Lanes, load, store
 from cofire.core.sampler.partition import ALONE
 
 _LAST = len(NODES) - 1
-_TINY = np.float32(1e-30)
-_FLOOR = np.float32(-40)  # products of two such weights stay clear of the slow, denormal numbers
+_MOST_RISE = 16.0  # beyond this, single precision cannot tell exp(-rise) - 1 from -1
+_FLOOR = -40.0  # products of two such weights stay clear of the slow, denormal numbers
 
 
-@inline
-def _exp32(x: np.float32) -> np.float32:
-    """e to the x for x <= 0, in single precision and twice the lanes."""
-    x = max(x, _FLOOR)
-    power = np.int32(x * np.float32(1.442695041) + np.float32(127.5))
-    r = x - np.float32(np.int32(power - np.int32(127))) * np.float32(0.693147181)
-    high = np.float32(1 / 6) + r * (np.float32(1 / 24) + r * np.float32(1 / 120))
-    series = np.float32(1) + r * (np.float32(1) + r * (np.float32(0.5) + r * high))
-    return series * np.int32(power << np.int32(23)).view(np.float32)
+@step
+def _exponentiate(logs: np.ndarray, out: np.ndarray, t: int) -> tuple[Lanes, Lanes]:
+    """In one block of columns, fill node x column `out` with exp(logs - peak); return the peaks and the sums."""
+    peak, total = load(logs[0], t), lanes.filled(0)
+    for q in range(1, len(NODES)):
+        peak = lanes.larger(peak, load(logs[q], t))
+    for q in range(len(NODES)):
+        weight = lanes.exp(lanes.larger(load(logs[q], t) - peak, _FLOOR))
+        store(out[q], t, weight)
+        total += weight
+    return peak, total
 
 
 @step
@@ -39,36 +44,28 @@ def _visits(path: np.ndarray, first: int, last: int) -> bool:
 
 
 @step
-def _normalise(model: Counts, logs: np.ndarray, out: np.ndarray) -> None:
-    """Node x column probabilities from their logarithms. The peaks and the totals stay in `sums`."""
-    peak, total = model.sums[0], model.sums[1]
-    for t in range(len(peak)):
-        peak[t], total[t] = logs[0, t], 0
-    for q in range(1, len(NODES)):
-        for t in range(len(peak)):
-            peak[t] = max(peak[t], logs[q, t])
-    for q in range(len(NODES)):
-        for t in range(len(peak)):
-            out[q, t] = _exp32(logs[q, t] - peak[t])
-            total[t] += out[q, t]
-    for q in range(len(NODES)):
-        for t in range(len(peak)):
-            out[q, t] /= total[t]
+def _normalise(model: Counts, slot: int) -> None:
+    posterior = model.posterior[slot]
+    for t in range(0, posterior.shape[1], WIDTH):
+        scale = 1 / _exponentiate(model.log_posterior[slot], posterior, t)[1]
+        for q in range(len(NODES)):
+            store(posterior[q], t, scale * load(posterior[q], t))
 
 
 @step
 def tabulate(model: Counts, neuron: int) -> None:
     """Take a neuron in hand: its log likelihood at each node, against f = 0."""
-    counts, tries, eta = model.seen.counts[neuron], model.seen.tries[neuron], model.eta[neuron]
-    (a, b, c), share, size = family(model, neuron), model.rows[0], model.rows[1]
-    for t in range(len(counts)):
-        odds = c * exp(min(eta[t], 25.0))
-        share[t], size[t] = odds / (1 + odds), a * counts[t] + b * tries[t]
+    (a, b, c), beta, table = family(model, neuron), loading(model, neuron), model.table[0]
+    rises, growths = model.groups[0], model.groups[1]
     for q in range(len(NODES)):
-        rise, row = loading(model, neuron) * NODES[q], model.table[0, q]
-        growth = exp(min(rise, 500.0)) - 1
-        for t in range(len(counts)):
-            row[t] = counts[t] * rise - size[t] * log(1 + share[t] * growth)
+        rises[q] = max(min(beta * NODES[q], _MOST_RISE), -_MOST_RISE)
+        growths[q] = math.expm1(rises[q])
+    for t in range(0, table.shape[1], WIDTH):
+        counts, tries = load(model.seen.counts[neuron], t), load(model.seen.tries[neuron], t)
+        odds = c * lanes.exp(lanes.smaller(load(model.eta[neuron], t), MOST_ETA))
+        share, size = odds / (1 + odds), a * counts + b * tries
+        for q in range(len(NODES)):
+            store(table[q], t, rises[q] * counts - size * lanes.log1p(share * growths[q]))
 
 
 @step
@@ -86,64 +83,48 @@ def shift(model: Counts, neuron: int, direction: float, normalising: bool) -> No
                     target[t] += amount * source[t]
     for slot in range(1, len(model.posterior) if normalising else 0):
         if _visits(path, slot, slot):
-            _normalise(model, model.log_posterior[slot], model.posterior[slot])
+            _normalise(model, slot)
 
 
 @step
 def rebuild(model: Counts, clusters: int, rng: np.random.Generator) -> None:
     for slot in range(1, clusters + 1):
         for q in range(len(NODES)):
-            for t in range(model.eta.shape[1]):
+            for t in range(model.log_posterior.shape[2]):
                 model.log_posterior[slot, q, t] = 0
     for neuron in range(len(model.eta)):
         if _visits(model.visits[neuron], 1, clusters):
             tabulate(model, neuron)
             shift(model, neuron, 1.0, False)
     for slot in range(1, clusters + 1):
-        _normalise(model, model.log_posterior[slot], model.posterior[slot])
+        _normalise(model, slot)
         draw_course(model, slot, rng)
-        _normalise(model, model.log_posterior[slot], model.posterior[slot])
+        _normalise(model, slot)
 
 
 @step
-def fill_ratios(model: Counts, sums: CellSums, clusters: int) -> float:
+def fill_ratios(model: Counts, sums: CellSums, clusters: int) -> None:
     """As `cell_sums.fill_ratios`, for the neuron in hand."""
-    bounds, likelihood = model.bounds, model.table[1]
-    plus, minus, logs = model.sums[2], model.sums[3], model.rows[:2]
-    _normalise(model, model.table[0], likelihood)
-    for slot in range(clusters + 1):
-        for t in range(len(plus)):
-            plus[t] = minus[t] = _TINY
-        for q in range(len(NODES) if slot != ALONE else 0):
-            weights, forwards, backwards = model.posterior[slot, q], likelihood[q], likelihood[_LAST - q]
-            for t in range(len(plus)):
-                plus[t] += weights[t] * forwards[t]
-                minus[t] += weights[t] * backwards[t]
-        for t in range(len(plus)):
-            logs[PLUS, t], logs[MINUS, t] = log(plus[t]), log(minus[t])
-        for t in range(len(plus) if slot == ALONE else 0):  # the table is 0 at f = 0
-            logs[PLUS, t] = logs[MINUS, t] = -model.sums[0, t] - log(model.sums[1, t])
-        for side in range(2):
-            sums.totals[side, slot] = 0.0
-            for cell in range(len(bounds) - 1):
-                total = 0.0
-                for t in range(bounds[cell], bounds[cell + 1]):
-                    total += logs[side, t]
-                sums.ratios[cell, side, slot] = total
-
-    floor = 0.0
-    for cell in range(len(bounds) - 1):
-        ratios, best = sums.ratios[cell], -np.inf
-        alone = ratios[PLUS, ALONE]
-        for side in range(2):
-            for slot in range(clusters + 1):
-                best = max(best, ratios[side, slot])
-                sums.totals[side, slot] += ratios[side, slot] - alone
-        for side in range(2):
-            for slot in range(padded(clusters + 1)):
-                ratios[side, slot] = exp(max(ratios[side, slot] - best, LEAST_RATIO)) if slot <= clusters else 0.0
-        floor += best - alone
-    return floor
+    likelihood, peaks, logs = model.table[1], model.rows[2], model.rows[:2]
+    for t in range(0, len(peaks), WIDTH):
+        store(peaks, t, _exponentiate(model.table[0], likelihood, t)[0])
+    for cell in range(len(sums.n)):
+        sums.ratios[cell, PLUS, ALONE] = sums.ratios[cell, MINUS, ALONE] = 0
+    for slot in range(1, clusters + 1):
+        for t in range(0, len(peaks), WIDTH):
+            plus = minus = lanes.filled(0)
+            for q in range(len(NODES) // 2):
+                low, high = load(model.posterior[slot, q], t), load(model.posterior[slot, _LAST - q], t)
+                forwards, backwards = load(likelihood[q], t), load(likelihood[_LAST - q], t)
+                plus, minus = plus + (low * forwards + high * backwards), minus + (low * backwards + high * forwards)
+            store(logs[PLUS], t, load(peaks, t) + lanes.log(plus))
+            store(logs[MINUS], t, load(peaks, t) + lanes.log(minus))
+        for cell in range(len(sums.n)):
+            plus = minus = lanes.filled(0)
+            for t in range(model.bounds[cell], model.bounds[cell + 1], WIDTH):
+                plus += lanes.only(model.bounds[cell + 1] - t, load(logs[PLUS], t))
+                minus += lanes.only(model.bounds[cell + 1] - t, load(logs[MINUS], t))
+            sums.ratios[cell, PLUS, slot], sums.ratios[cell, MINUS, slot] = lanes.total(plus), lanes.total(minus)
 
 
 @step

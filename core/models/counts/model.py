@@ -23,7 +23,7 @@ from cofire.core.subsets import contrasts_of, draw_trials
 
 WAVES = 12  # cosines over the recording that make up a neuron's drift
 LEAST_INFORMATION = 0.05  # with less, loadings of a plausible size on its scale would be absurd on the link's
-REFIT_DRAWS = 20
+REFIT_DRAWS = (8, 20)  # the fewest, for a large recording, and the most
 
 
 class CountModel(FactorModel):
@@ -44,8 +44,9 @@ class CountModel(FactorModel):
 
     def pace(self, panel: Panel) -> Pace:
         neurons = len(panel.neurons)
-        draw = neurons * self.columns(panel) * (1.2e-7 + 3e-9 * np.sqrt(neurons))
-        return Pace(pilot_seconds(neurons, self.columns(panel)) + CountChain.WARM_UP * draw, draw, REFIT_DRAWS)
+        draw = neurons * self.columns(panel) * (4e-8 + 1e-9 * np.sqrt(neurons))
+        warm_up = pilot_seconds(neurons, self.columns(panel)) + CountChain.WARM_UP * draw
+        return Pace(warm_up, draw, refit_draws=int(np.clip(0.1 / draw, *REFIT_DRAWS)))
 
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
         chosen, neurons = draw_trials(self.recording, share, rng), len(panel.neurons)
@@ -67,7 +68,9 @@ class CountModel(FactorModel):
         centre = link(mean.mean(axis=1, keepdims=True), self.POISSON) + offsets
         order = np.arange(1, min(WAVES, max(total // 4, 1)) + 1)[:, None]
         waves = np.sqrt(2) * np.cos(np.pi * order * (trial + 0.5) / total) / order
-        number, noise = np.searchsorted(trials, trial), self.counting_noise[neurons]
+        rank = np.argsort(np.argsort(self.recording.condition_index[trials], kind="stable"))
+        number, noise = rank[np.searchsorted(trials, trial)], self.counting_noise[neurons]
+        counts, tries = counts.astype(np.float32), tries.astype(np.float32)
         return Observations(counts, tries, self.POISSON, cell, number, centre, self._noise(mean), noise, waves), trial
 
     @cached_property

@@ -16,7 +16,8 @@ import numpy as np
 from cofire.core.jit import inline, step
 from cofire.core.models.factor.linked import Linked
 from cofire.core.models.factor.neuron import ODDS
-from cofire.core.sampler.arithmetic import exp, log
+from cofire.core.sampler import lanes
+from cofire.core.sampler.lanes import WIDTH, load, store
 
 # A cluster's factor f takes one of these values, with the weights of a normal distribution. It can then be summed
 # out exactly. The grid is symmetric, so a negative loading reads a table backwards.
@@ -28,11 +29,12 @@ LEVEL, DRIFT, DISPERSION = range(3)  # columns of `scales`
 SCALE_MEDIANS = np.array([0.08, 0.05, 0.1])  # each is log-normal. The last is phi times the neuron's information
 SCALE_SPREAD = 1.2
 FREEDOM = 4.0  # levels and drift are Student t, so that an artefact trial stays a neuron's own affair
+MOST_ETA = 40.0  # its exponential, and that times a dispersion, must fit in single precision
 CELL_SPREAD = 1.5  # of a cell's mean around its centre
 
 
 class Observations(NamedTuple):
-    """One panel's counts. A cell's columns are adjacent."""
+    """One panel's counts. A cell's columns are adjacent, and their trials have consecutive numbers."""
 
     counts: np.ndarray  # neuron x column; 0 where missing
     tries: np.ndarray  # neuron x column: bins observed there. A Poisson count has 1, or 0 if it is missing
@@ -47,11 +49,12 @@ class Observations(NamedTuple):
 
 class Counts(NamedTuple):
     seen: Observations
+    cells: np.ndarray  # cell c has columns cells[c] to cells[c + 1]
     # Arrays of the `Linked` model that draws the places:
     own: np.ndarray  # the loadings, as odds = beta^2 x typical
     shared: np.ndarray
     visits: np.ndarray
-    bounds: np.ndarray
+    bounds: np.ndarray  # one span for all columns, if neurons cannot roam
     # The other parameters:
     means: np.ndarray  # neuron x cell
     levels: np.ndarray  # neuron x trial
@@ -62,7 +65,7 @@ class Counts(NamedTuple):
     slopes: np.ndarray  # neuron x row
     slope_prior: np.ndarray  # row x (mean, variance)
     eta: np.ndarray  # neuron x column, without the cluster's part
-    # The clusters' factors given their members, slot x node x column:
+    # The clusters' factors given their members, slot x node x column, in whole blocks of columns:
     log_posterior: np.ndarray  # up to a constant
     posterior: np.ndarray
     # Scratch:
@@ -70,9 +73,8 @@ class Counts(NamedTuple):
     density: np.ndarray  # neuron x column: log p at those draws
     table: np.ndarray  # 2 x node x column: the log likelihood of the neuron in hand, and the likelihood
     rows: np.ndarray  # 4 x column
-    sums: np.ndarray  # 4 x column, float32
     groups: np.ndarray  # 2 x (column + 64)
-    course: np.ndarray  # lasting share x trial x node, and their sum
+    course: np.ndarray  # lasting share x trial x node
 
 
 def new_counts(
@@ -80,9 +82,11 @@ def new_counts(
 ) -> Counts:
     """The model with every private effect at 0 or its prior median."""
     (neurons, columns), nodes = seen.counts.shape, len(NODES)
-    slots = (len(linked.components) + 1, nodes, columns)
+    width = -(-columns // WIDTH) * WIDTH
+    slots = (len(linked.components) + 1, nodes, width)
     return Counts(
         seen,
+        np.searchsorted(seen.cell, np.arange(seen.centre.shape[1] + 1)),
         linked.own,
         linked.shared,
         linked.population.visits,
@@ -95,16 +99,15 @@ def new_counts(
         latent,
         np.zeros((neurons, len(regressors))),
         slope_prior,
-        np.zeros((neurons, columns)),
-        np.zeros(slots, np.float32),
-        np.zeros(slots, np.float32),
-        np.zeros((neurons, columns)),
-        np.zeros((neurons, columns)),
-        np.zeros((2, nodes, columns), np.float32),
-        np.zeros((4, columns)),
-        np.zeros((4, columns), np.float32),
+        lanes.zeros(neurons, columns),
+        lanes.zeros(*slots),
+        lanes.zeros(*slots),
+        lanes.zeros(neurons, columns),
+        lanes.zeros(neurons, columns),
+        lanes.zeros(2, nodes, width),
+        lanes.zeros(4, columns),
         np.zeros((2, columns + 64)),
-        np.zeros((len(LASTING), seen.trial.max() + 1, len(COURSE_NODES) + 1)),
+        lanes.zeros(len(LASTING), seen.trial.max() + 1, WIDTH),
     )
 
 
@@ -131,11 +134,12 @@ def family(model: Counts, neuron: int) -> tuple[float, float, float]:
 @step
 def evaluate(model: Counts, neuron: int, shift: np.ndarray, out: np.ndarray) -> float:
     """Write log p of a neuron's counts, given the drawn factors, at eta + shift; return its gain over `density`."""
-    counts, tries, density = model.seen.counts[neuron], model.seen.tries[neuron], model.density[neuron]
-    base, factors, beta = model.eta[neuron], model.factors[neuron], loading(model, neuron)
-    (a, b, c), gain = family(model, neuron), 0.0
-    for t in range(len(counts)):
-        eta = base[t] + shift[t] + beta * factors[t]
-        out[t] = counts[t] * eta - (a * counts[t] + b * tries[t]) * log(1 + c * exp(min(eta, 500.0)))
-        gain += out[t] - density[t]
-    return gain
+    (a, b, c), beta, gain = family(model, neuron), loading(model, neuron), lanes.filled(0)
+    for t in range(0, len(out), WIDTH):
+        counts, tries = load(model.seen.counts[neuron], t), load(model.seen.tries[neuron], t)
+        eta = load(model.eta[neuron], t) + load(shift, t) + beta * load(model.factors[neuron], t)
+        eta = lanes.smaller(eta, MOST_ETA)
+        density = counts * eta - (a * counts + b * tries) * lanes.log1p(c * lanes.exp(eta))
+        store(out, t, density)
+        gain += density - load(model.density[neuron], t)
+    return lanes.total(gain)

@@ -6,8 +6,9 @@ from cofire.core.jit import kernel
 from cofire.core.models.counts.effects import update_neuron, update_population
 from cofire.core.models.counts.grid import draw_factors, fill_ratios, rebuild, shift, tabulate
 from cofire.core.models.counts.state import Counts
-from cofire.core.models.factor.linked import Linked, draw_components, draw_place
+from cofire.core.models.factor.linked import Linked
 from cofire.core.models.factor.neuron import SIGN, learn_loadings
+from cofire.core.models.factor.places import draw_components, draw_place
 from cofire.core.sampler.partition import Partition, drop, lift, log_prior
 from cofire.core.sampler.sweeps import count_clusters
 
@@ -24,7 +25,8 @@ def sweep_counts(
         home = lift(partition, neuron) * int(linked.own[neuron, SIGN])
         tabulate(model, neuron)
         shift(model, neuron, -1.0, moving)
-        home = draw_place(linked, partition, neuron, home, clusters, fill_ratios(model, linked.sums, clusters), rng)
+        fill_ratios(model, linked.sums, clusters)
+        home = draw_place(linked, partition, neuron, home, clusters, rng)
         shift(model, neuron, 1.0, moving)
         drop(partition, neuron, abs(home))
 

@@ -4,14 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cofire.core.models.base import Batch, Chain, excess_correlation
-from cofire.core.models.factor.linked import new_linked, sweep_linked
-from cofire.core.models.factor.neuron import ALPHA, BETA, GAIN, NEGATIVE, ODDS, POPULATION, POPULATION_MEAN, SIGN
+from cofire.core.models.base import Batch, excess_correlation
+from cofire.core.models.factor.linked import new_linked
+from cofire.core.models.factor.linked_sweep import sweep_linked
+from cofire.core.models.factor.neuron import GAIN, NEGATIVE, SIGN
 from cofire.core.models.factor.overall import FACTORS, LEARN_LOADINGS, new_overall
-from cofire.core.sampler.partition import new_partition, slot_count
+from cofire.core.models.factor.population_start import start_factor
+from cofire.core.models.sweep_chain import Schedule, SweepChain
+from cofire.core.models.trials import PAPER_DRAWS
+from cofire.core.sampler.partition import slot_count
 from cofire.core.sampler.prior import Prior
-from cofire.core.sampler.sweeps import QUANTITIES, Sweeps, likely_partners, run_sweeps
+from cofire.core.sampler.sweeps import QUANTITIES, Sweeps, rest_periods
 
+PAPER = Schedule(warm_up=500, split_merges=0, fixed_draws=PAPER_DRAWS)
 SEARCH_SWEEPS = 150  # in all, with one population factor
 
 
@@ -21,7 +26,7 @@ class Candidate(NamedTuple):
     trace: np.ndarray
 
 
-class OverallChain(Chain):
+class OverallChain(SweepChain):
     """One clustering for all columns.
 
     No move crosses between "two clusters" and "their sum as the population, their difference as a cluster", nor
@@ -33,20 +38,13 @@ class OverallChain(Chain):
     START_HEAT = 0.3
 
     def __init__(self, data: np.ndarray, prior: Prior, population: int) -> None:
-        self.prior, self.population = prior, population
-        self.model = new_overall(
-            data, data @ data.T, slot_count(prior), alpha=3.0, beta=15.0, factors=max(population, 1)
-        )
-        self.model.switches[LEARN_LOADINGS], self.model.shared[NEGATIVE] = True, 0.2
-        self.partition = new_partition(np.zeros(len(data)), prior)
-        self.partners = likely_partners(np.abs(self.model.gram))
-        self.split_merges = 2 + len(data) / 100
-        self.adapt_every = 1
+        model = new_overall(data, data @ data.T, slot_count(prior), alpha=3.0, beta=15.0, factors=max(population, 1))
+        model.switches[LEARN_LOADINGS], model.shared[NEGATIVE] = True, 0.2
+        super().__init__(model, prior, np.abs(model.gram), Schedule(SEARCH_SWEEPS, split_merges=2 + len(data) / 100))
+        self.population = population
 
     def state(self) -> dict[str, np.ndarray]:
-        model = self.model
-        parameters = {"own": model.own, "shared": model.shared, "factor": model.population.factor}
-        return parameters | {"labels": self.partition.labels, "switches": model.switches}
+        return super().state() | {"factor": self.model.population.factor, "switches": self.model.switches}
 
     def warm_up(self, rng: np.random.Generator) -> np.ndarray:
         blank = self._save()
@@ -60,66 +58,39 @@ class OverallChain(Chain):
             self._restore(blank)
             self._add_factor(faint=False, rng=rng)
             blank = self._save()
-            self.partners = likely_partners(np.abs(self.model.gram))
+            self.go_by(np.abs(self.model.gram))
             population_first = self._settle(self._disperse(rng), rng)
             best = max(best, clusters_first, population_first, key=lambda candidate: candidate.evidence)
             start = best.state
             if start["switches"][FACTORS] < factors:
                 break
         self._restore(best.state)
-        return np.concatenate([best.trace, self.run(np.ones(self.STAGE), rng).trace])
-
-    def sample(self, draws: int, thin: int, rng: np.random.Generator) -> Batch:
-        return Batch(*self.run(np.ones(draws), rng, thin)[:4])
+        last = self.run(self.STAGE, rng)
+        self.periods[:] = rest_periods(last.surprise)
+        return np.concatenate([best.trace, last.trace])
 
     def misfit(self) -> float:
         return excess_correlation(self.model.gram, self.model.population.data.shape[1], self.partition.labels)
 
-    def run(self, heats: np.ndarray, rng: np.random.Generator, thin: int = 1_000_000, luck: bool = False) -> Sweeps:
-        return run_sweeps(
-            self.model, self.partition, heats, rng, self.partners, self.split_merges, thin, self.adapt_every, luck
-        )
-
     @staticmethod
     def evidence(sweeps: Sweeps) -> float:
         """The log probability of the mode that the last sweeps are in: their mean log posterior plus its entropy."""
-        return float((sweeps.trace[:, 0] + sweeps.surprise)[-10:].mean())
+        return float((sweeps.trace[:, 0] + sweeps.surprise.sum(axis=1))[-10:].mean())
 
     def _disperse(self, rng: np.random.Generator) -> np.ndarray:
-        """Gather the neurons around more random seeds than there will be clusters, and anneal."""
-        labels, gram = self.partition.labels, self.model.gram
-        seeds = rng.permutation(len(labels))[: min(len(self.prior.components) - 1, int(2 * np.sqrt(len(labels))))]
-        nearest = np.abs(gram[seeds]).argmax(axis=0)
-        labels[:] = 1 + nearest
-        self.model.own[:, SIGN] = np.where(gram[seeds[nearest], np.arange(len(labels))] < 0, -1, 1)
-        return self.run(np.geomspace(self.START_HEAT, 1, self.STAGE), rng).trace
+        seeds = self.start(rng)
+        self.model.own[:, SIGN] = np.where(self.model.gram[seeds, np.arange(len(seeds))] < 0, -1, 1)
+        return self.run(self.STAGE, rng, heat=self.START_HEAT).trace
 
     def _add_factor(self, faint: bool, rng: np.random.Generator) -> None:
-        """Start one more population factor along what neurons of different clusters still share, faintly or in full."""
-        model, labels, which = self.model, self.partition.labels, self.model.switches[FACTORS]
-        data, factors, loadings = model.population.data, model.population.factor, model.own[:, POPULATION:]
-        self._take_out_population(rng)
-        between = model.gram * ((labels[:, None] != labels) | (labels == 0))
-        direction = np.ones(len(data), np.float32) if which == 0 else rng.standard_normal(len(data), np.float32)
-        for _ in range(0 if faint and which == 0 else 12):
-            direction = between @ direction + faint * data.shape[1] * direction
-            direction /= np.linalg.norm(direction) + 1e-9
-        factor = direction @ data - (direction @ loadings) @ factors
-        factors[which] = factor / (np.sqrt(np.mean(factor**2)) + 1e-9)
-        overlap = (data @ factors[which] - loadings @ (factors @ factors[which])) / data.shape[1]
-        loadings[:, which] = (
-            0.05 * np.sqrt(len(data)) * direction / np.linalg.norm(direction) if faint else 0.9 * overlap
-        )
-        model.shared[POPULATION_MEAN + 2 * which] = loadings[:, which].mean()
-        model.switches[FACTORS] += 1
-        self._take_out_population(rng)
-        model.own[:, GAIN] = np.sqrt(data.shape[1] / np.maximum(np.diag(model.gram), 1e-3))
-
-    def _take_out_population(self, rng: np.random.Generator) -> None:
-        self.run(np.ones(0), rng)  # a run of no sweeps only rebuilds the Gram matrix and the sums
+        model = self.model
+        self.run(0, rng)  # a run of no sweeps only takes the population out of the Gram matrix
+        start_factor(model, self.partition.labels, faint, rng)
+        self.run(0, rng)
+        model.own[:, GAIN] = np.sqrt(model.population.data.shape[1] / np.maximum(np.diag(model.gram), 1e-3))
 
     def _settle(self, opening: np.ndarray, rng: np.random.Generator) -> Candidate:
-        sweeps = self.run(np.ones(self.STAGE * 3 // 2), rng)
+        sweeps = self.run(self.STAGE * 3 // 2, rng)
         return Candidate(self.evidence(sweeps), self._save(), np.concatenate([opening, sweeps.trace]))
 
     def _save(self) -> dict[str, np.ndarray]:
@@ -154,22 +125,14 @@ class LinkedChain(OverallChain):
         return Batch(trace, homes, own[::thin], np.zeros((len(own[::thin]), 0), np.float32), visits)
 
 
-class PaperChain(OverallChain):
-    """As published: plain Gibbs sweeps from random labels, with |rho| ~ Beta(2, 1) and either sign equally likely."""
-
-    WARM_UP = 500
+class PaperChain(SweepChain):
+    """As published: Gibbs sweeps from random labels, with |rho| ~ Beta(2, 1) and either sign equally likely."""
 
     def __init__(self, data: np.ndarray, prior: Prior, only_panel: bool = True) -> None:
-        super().__init__(data, prior, population=0)
-        self.model.switches[LEARN_LOADINGS], self.model.shared[NEGATIVE] = False, 0.5
-        self.model.shared[[ALPHA, BETA]] = self.model.own[:, ODDS] = 1.0
+        model = new_overall(data, data @ data.T, slot_count(prior), alpha=1.0, beta=1.0)
         # Over many small panels, at the paper's fixed length, time counts for more than the last digit.
-        self.split_merges, self.adapt_every, self.only_panel = 0.0, 1 if only_panel else 3, only_panel
+        super().__init__(model, prior, model.gram, PAPER._replace(adapt_every=1 if only_panel else 3, luck=only_panel))
 
-    def warm_up(self, rng: np.random.Generator) -> np.ndarray:
+    def start(self, rng: np.random.Generator) -> np.ndarray:
         self.partition.labels[:] = rng.integers(1, len(self.prior.components), len(self.partition.labels))
-        return self.run(np.ones(self.WARM_UP), rng).trace
-
-    def sample(self, draws: int, thin: int, rng: np.random.Generator) -> Batch:
-        sweeps = self.run(np.ones(draws), rng, thin, luck=self.only_panel)
-        return Batch(*sweeps[:4], luck=sweeps.luck if self.only_panel else None)
+        return self.partition.labels

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from cofire.core.models.base import Chain, Pace, Parameters
-from cofire.core.models.factor.chains import SEARCH_SWEEPS, LinkedChain, OverallChain, PaperChain
+from cofire.core.models.factor.chains import PAPER, SEARCH_SWEEPS, LinkedChain, OverallChain, PaperChain
 from cofire.core.models.factor.neuron import GAIN, ODDS, POPULATION, SIGN
-from cofire.core.models.trials import PAPER_DRAWS, TrialModel
+from cofire.core.models.trials import TrialModel
 from cofire.core.panels import Panel
 from cofire.core.posterior.scores import stein_correlation
 
@@ -25,7 +25,7 @@ class FactorModel(TrialModel):
         neurons = len(panel.neurons)
         sweep = neurons * (2.5e-7 + 5e-10 * neurons)
         if self.paper:
-            return Pace(PaperChain.WARM_UP * sweep, sweep, fixed_draws=PAPER_DRAWS)
+            return PAPER.pace(sweep)
         columns = self.columns(panel)
         sweep = 1.5 * sweep + 2e-10 * neurons * columns
         warm_up = (

@@ -11,7 +11,9 @@ import math
 import numpy as np
 
 from cofire.core.jit import inline, step
+from cofire.core.sampler import lanes
 from cofire.core.sampler.arithmetic import accept, exp, log
+from cofire.core.sampler.lanes import Lanes
 
 # Columns of `own`, and places in `shared`. Population factor l has POPULATION + l, and its pair at 2 l further on.
 ODDS, SIGN, GAIN, OFFSET, POPULATION = range(5)
@@ -26,11 +28,11 @@ MEAN_RANGE = (0.03, 0.8)
 
 
 @inline
-def predictive(odds: float, precision: float, n: float, xx: float, xm: float, mm: float) -> tuple[float, float]:
-    """The log density of x against being alone is even + sign * odd; returns (even, odd)."""
-    rho2 = odds / (1 + odds)
-    variance = 1 - rho2 * (1 - 1 / precision)
-    return 0.5 * (xx - (xx + rho2 * mm) / variance - n * log(variance)), math.sqrt(rho2) * xm / variance
+def predictive(odds: Lanes, doubt: Lanes, n: Lanes, xx: Lanes, xm: Lanes, mm: Lanes) -> tuple[Lanes, Lanes]:
+    """The log density of x against being alone is even + sign * odd; returns (even, odd). `doubt` is 1 / P."""
+    known, shrink = 1 - doubt, 1 / (1 + odds * doubt)
+    even = 0.5 * (n * lanes.log1p(odds * known * shrink) - odds * shrink * (xx * known + mm))
+    return even, lanes.sqrt(odds * (1 + odds)) * xm * shrink
 
 
 @inline
@@ -40,10 +42,15 @@ def weight(odds: float) -> float:
 
 
 @inline
-def log_prior_odds(odds: float, alpha: float, beta: float) -> float:
+def log_prior_odds(odds: Lanes, alpha: float, beta: float) -> Lanes:
     """Density of log odds, without its constant."""
-    density = alpha * log(odds) - (alpha + beta) * log(1 + odds)
-    return density if odds < MOST_ODDS else -np.inf
+    return lanes.where(odds < MOST_ODDS, alpha * lanes.log(odds) - (alpha + beta) * lanes.log(1 + odds), -np.inf)
+
+
+@inline
+def prior_change(old: float, new: float, alpha: float, beta: float) -> float:
+    """By how much `log_prior_odds` rises."""
+    return lanes.first(log_prior_odds(lanes.filled(new), alpha, beta) - log_prior_odds(lanes.filled(old), alpha, beta))
 
 
 @inline
@@ -107,4 +114,4 @@ def log_loading_volume(own: np.ndarray, shared: np.ndarray, neuron: int, signal:
     alpha, beta = shared[ALPHA], shared[BETA]
     sign = shared[NEGATIVE] if own[neuron, SIGN] < 0 else 1 - shared[NEGATIVE]
     width = odds_spread(alpha, signal) * math.sqrt(2 * math.pi * math.e)
-    return log_prior_odds(own[neuron, ODDS], alpha, beta) + log(sign * width)
+    return lanes.first(log_prior_odds(lanes.filled(own[neuron, ODDS]), alpha, beta)) + log(sign * width)

@@ -1,6 +1,5 @@
 """The factor model with one clustering for all columns, in Gram form: a label update does not depend on n."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,18 +9,20 @@ from cofire.core.models.factor import neuron as single
 from cofire.core.models.factor.neuron import ALPHA, BETA, GAIN, NEGATIVE, ODDS, OFFSET, POPULATION, SIGN
 from cofire.core.models.factor.population import (
     Population,
-    add_multiple,
     explained,
     new_population,
     project,
     update_population,
 )
-from cofire.core.sampler import contract
-from cofire.core.sampler.arithmetic import accept, exp, log, padded
+from cofire.core.sampler import contract, lanes
+from cofire.core.sampler.arithmetic import accept, log
+from cofire.core.sampler.ladder import ladder_around, reflect
+from cofire.core.sampler.lanes import WIDTH, Lanes, add_multiple, load, store, where
 from cofire.core.sampler.partition import ALONE, CLUSTERS, MEMBERS, Partition
 
 LEARN_LOADINGS, FACTORS = range(2)  # places in `switches`: yes or no, and how many population factors are in use
-_XM, _MM, _PRECISION, _ANCHOR, _PLUS = range(5)  # rows of `options`
+MOST_ANCHOR = 19.0  # odds
+_OVERLAP, _ENERGY, _PRECISION, _ODDS, _PLUS = range(5)  # rows of `options`
 
 
 class Overall(NamedTuple):
@@ -56,7 +57,7 @@ def new_overall(data: np.ndarray, gram: np.ndarray, slots: int, alpha: float, be
         overlap=np.zeros((slots, neurons)),
         energy=np.zeros(slots),
         precision=np.ones(slots),
-        options=np.ones((5, slots)),
+        options=np.ones((5, slots), np.float32),
         lowering=np.zeros((2, factors, neurons), np.float32),
     )
 
@@ -114,12 +115,19 @@ def _recompute(model: Overall, partition: Partition) -> None:
 
 
 @inline
-def _anchor(xm: float, mm: float, alpha: float, beta: float) -> float:
-    """About the most probable odds of a neuron in a slot."""
+def _meet(model: Overall, neuron: int, overlap: Lanes, energy: Lanes, precision: Lanes) -> tuple[Lanes, ...]:
+    """From slots' sums: 1 / P, the heated x . m and m . m, and about the neuron's most probable odds there."""
+    doubt, heat, alpha, beta = 1 / precision, model.heat[0], model.shared[ALPHA], model.shared[BETA]
+    xm, mm = heat * model.own[neuron, GAIN] * overlap * doubt, heat * energy * doubt * doubt
     curvature = mm + 2 * (alpha + beta)
-    rho2 = ((abs(xm) + math.sqrt(xm * xm + 8 * alpha * curvature)) / (2 * curvature)) ** 2
-    rho2 = rho2 if rho2 < 0.95 else 0.95
-    return rho2 / (1 - rho2)
+    rise = abs(xm) + lanes.sqrt(xm * xm + 8 * alpha * curvature)  # rho is this over twice the curvature
+    return doubt, xm, mm, rise * rise / lanes.larger(4 * curvature * curvature - rise * rise, rise * rise / MOST_ANCHOR)
+
+
+@inline
+def _meet_slot(model: Overall, neuron: int, slot: int) -> tuple[Lanes, ...]:
+    overlap, energy, precision = model.overlap[slot, neuron], model.energy[slot], model.precision[slot]
+    return _meet(model, neuron, lanes.filled(overlap), lanes.filled(energy), lanes.filled(precision))
 
 
 @implements(contract.weigh, Overall, hot=True)
@@ -129,55 +137,47 @@ def _weigh(model: Overall, neuron: int, slots: np.ndarray, count: int, origin: i
     With many trials the loading that suits one cluster is far too wrong for any other; held fixed, it would pin the
     label. The map is a shift of log odds, so it needs no Jacobian.
     """
-    own, heat, n = model.own, model.heat[0], model.population.data.shape[1]
-    alpha, beta, negative = model.shared[ALPHA], model.shared[BETA], model.shared[NEGATIVE]
-    xm, mm, precision = model.options[_XM], model.options[_MM], model.options[_PRECISION]
-    anchor, plus = model.options[_ANCHOR], model.options[_PLUS]
-    gain = own[neuron, GAIN]
-    xx = heat * gain * gain * model.gram[neuron, neuron]
+    own, heat, negative = model.own[neuron], model.heat[0], model.shared[NEGATIVE]
+    overlap, energy, precision = model.options[_OVERLAP], model.options[_ENERGY], model.options[_PRECISION]
+    n, xx = heat * model.population.data.shape[1], heat * own[GAIN] ** 2 * model.gram[neuron, neuron]
     for j in range(count):
         slot = slots[j]
-        xm[j], mm[j], precision[j] = model.overlap[slot, neuron], model.energy[slot], model.precision[slot]
-    for j in range(padded(count)):
-        xm[j] *= heat * gain / precision[j] if j < count else 0.0
-        mm[j] *= heat / precision[j] ** 2 if j < count else 0.0
-        anchor[j] = _anchor(xm[j], mm[j], alpha, beta)
+        overlap[j], energy[j], precision[j] = model.overlap[slot, neuron], model.energy[slot], model.precision[slot]
     if origin >= 0:
-        own[neuron, OFFSET] = own[neuron, ODDS] / anchor[origin]
-    offset = own[neuron, OFFSET]
-    for j in range(padded(count)):
-        odds = offset * anchor[j]
-        even, odd = single.predictive(odds, precision[j], heat * n, xx, xm[j], mm[j])
-        lesser = exp(-2 * abs(odd))
-        positive = (1 - negative) * (1.0 if odd > 0 else lesser)
-        either = positive + negative * (lesser if odd > 0 else 1.0)
-        plus[j] = positive / either
-        out[j] = even + abs(odd) + log(either) + single.log_prior_odds(odds, alpha, beta)
+        own[OFFSET] = own[ODDS] / lanes.first(_meet_slot(model, neuron, slots[origin])[3])
+    for j in range(0, count, WIDTH):
+        doubt, xm, mm, anchor = _meet(model, neuron, load(overlap, j), load(energy, j), load(precision, j))
+        odds = own[OFFSET] * anchor
+        even, odd = single.predictive(odds, doubt, n, xx, xm, mm)
+        lesser = lanes.exp(-2 * abs(odd))
+        positive = (1 - negative) * where(odd > 0, 1.0, lesser)
+        either = positive + negative * where(odd > 0, lesser, 1.0)
+        prior = single.log_prior_odds(odds, model.shared[ALPHA], model.shared[BETA])
+        store(model.options[_ODDS], j, odds)
+        store(model.options[_PLUS], j, positive / either)
+        store(out, j, even + abs(odd) + prior + lanes.log(either))
 
 
 @implements(contract.settle, Overall, hot=True)
 def _settle(model: Overall, neuron: int, option: int, rng: np.random.Generator) -> None:
-    model.own[neuron, ODDS] = model.own[neuron, OFFSET] * model.options[_ANCHOR, option]
+    model.own[neuron, ODDS] = model.options[_ODDS, option]
     model.own[neuron, SIGN] = 1.0 if rng.random() < model.options[_PLUS, option] else -1.0
 
 
 @implements(contract.adapt, Overall, hot=True)
 def _adapt(model: Overall, neuron: int, slot: int, rng: np.random.Generator) -> None:
-    own, heat, alpha, beta = model.own, model.heat[0], model.shared[ALPHA], model.shared[BETA]
-    odds, gain, precision = own[neuron, ODDS], own[neuron, GAIN], model.precision[slot]
+    own, heat, alpha, beta = model.own[neuron], model.heat[0], model.shared[ALPHA], model.shared[BETA]
+    gain, doubt = own[GAIN], 1 / model.precision[slot]
     n, xx = heat * model.population.data.shape[1], heat * model.gram[neuron, neuron]
-    xm = heat * own[neuron, SIGN] * model.overlap[slot, neuron] / precision
-    mm = heat * model.energy[slot] / precision**2
-
-    proposal = single.propose_odds(odds, alpha, xm * xm / (mm + 1), rng)
-    even, odd = single.predictive(odds, precision, n, gain * gain * xx, gain * xm, mm)
-    new_even, new_odd = single.predictive(proposal, precision, n, gain * gain * xx, gain * xm, mm)
-    prior = single.log_prior_odds(proposal, alpha, beta) - single.log_prior_odds(odds, alpha, beta)
-    if accept(new_even + new_odd - even - odd + prior, rng):
-        odds, odd = proposal, new_odd
-    own[neuron, ODDS] = odds
-    variance = 1 - odds / (1 + odds) * (1 - 1 / precision)
-    own[neuron, GAIN] = single.draw_gain(gain, n, xx / variance, odd / gain, rng)
+    xm, mm = heat * own[SIGN] * model.overlap[slot, neuron] * doubt, heat * model.energy[slot] * doubt**2
+    ladder, rung = ladder_around(own[ODDS], single.odds_spread(alpha, xm * xm / (mm + 1)), rng)
+    ladder = lanes.smaller(ladder, single.MOST_ODDS)  # which the prior forbids
+    even, odd = single.predictive(ladder, doubt, n, gain * gain * xx, gain * xm, mm)
+    rung = reflect(even + odd + single.log_prior_odds(ladder, alpha, beta), rung, model.options[_PLUS], rng)
+    store(model.options[_ODDS], 0, ladder)
+    own[ODDS] = odds = model.options[_ODDS, rung]
+    shrink = 1 / (1 + odds * doubt)
+    own[GAIN] = single.draw_gain(gain, n, xx * (1 + odds) * shrink, single.weight(odds) * xm * shrink, rng)
 
 
 @implements(contract.refresh, Overall)

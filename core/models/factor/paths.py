@@ -7,7 +7,9 @@ probability LEAVE, or is at home. A visit is to no cluster, or to any of the K c
 import numpy as np
 
 from cofire.core.jit import inline, step
-from cofire.core.sampler.arithmetic import log, padded
+from cofire.core.sampler import lanes
+from cofire.core.sampler.arithmetic import log
+from cofire.core.sampler.lanes import WIDTH, load, store, where
 
 LEAVE, STAY = 0.08, 0.8
 LEAVE_FIRST = 0.2  # in the first bin, about the share of time that a restless neuron is away
@@ -28,24 +30,21 @@ def forward(ratios: np.ndarray, away: np.ndarray, at_home: np.ndarray, home: int
         ratios: cell x sign x slot, the likelihood of each place up to a factor per cell. Slots past K hold 0.
         away, at_home: filled with each cell's filtered probabilities, shaped like `ratios` and its first axis.
     """
-    total, product, width = 0.0, 1.0, padded(clusters + 1)
-    each = (1 - VISIT_ALONE) / (2 * clusters)
-    norm = 1.0
+    total, product, each, norm = 0.0, 1.0, (1 - VISIT_ALONE) / (2 * clusters), 1.0
     for cell in range(len(ratios)):
-        first = cell % bins == 0
-        before = cell if first else cell - 1
-        free = 1.0 if first else (1 - STAY) + STAY * at_home[before] / norm
-        stay, leave = (0.0, LEAVE_FIRST) if first else (STAY / norm, LEAVE)
-        alone = stay * away[before, PLUS, 0] + free * leave * VISIT_ALONE
+        if cell % bins == 0:
+            before, free, stay, leave = cell, 1.0, 0.0, LEAVE_FIRST
+        else:
+            before, free, stay, leave = cell - 1, (1 - STAY) + STAY * at_home[cell - 1] / norm, STAY / norm, LEAVE
         at_home[cell] = free * (1 - leave) * ratios[cell, _side(home), abs(home)]
-        norm = 0.0
-        for side in (PLUS, MINUS):
-            ratio, old, new = ratios[cell, side], away[before, side], away[cell, side]
-            for slot in range(width):
-                new[slot] = (stay * old[slot] + free * leave * each) * ratio[slot] if slot > 0 else 0.0
-                norm += new[slot]
-        away[cell, PLUS, 0] = alone * ratios[cell, PLUS, 0]
-        norm += at_home[cell] + away[cell, PLUS, 0]
+        abroad = lanes.filled(0)
+        for slot in range(0, clusters + 1, WIDTH):
+            for side in range(2):
+                chances = where(lanes.places() + slot > 0, each, VISIT_ALONE if side == PLUS else 0.0)
+                new = (stay * load(away[before, side], slot) + free * leave * chances) * load(ratios[cell, side], slot)
+                store(away[cell, side], slot, new)
+                abroad += new
+        norm = at_home[cell] + lanes.total(abroad)
         product *= norm
         if product < 1e-200:
             total, product = total + log(product), 1.0

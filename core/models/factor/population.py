@@ -12,6 +12,7 @@ import numpy as np
 from cofire.core.jit import inline, step
 from cofire.core.models.factor.neuron import GAIN, ODDS, POPULATION, POPULATION_MEAN, POPULATION_VARIANCE, weight
 from cofire.core.sampler.arithmetic import log
+from cofire.core.sampler.lanes import add_multiple, dot
 
 MEAN_VARIANCE = 0.1  # m ~ N(0, this)
 VARIANCE_SHAPE, VARIANCE_SCALE = 1.0, 0.002  # tau^2 ~ inverse gamma
@@ -50,19 +51,11 @@ def project(population: Population, factors: int) -> None:
     for cell in range(len(population.bounds) - 1):
         start, stop = population.bounds[cell], population.bounds[cell + 1]
         for which in range(factors):
-            factor = population.factor[which, start:stop]
+            factor = population.factor[which][start:stop]
             for other in range(factors):
-                population.energy[which, other, cell] = dot(factor, population.factor[other, start:stop])
+                population.energy[which, other, cell] = dot(factor, population.factor[other][start:stop])
             for neuron in range(len(population.data)):
-                population.overlap[which, neuron, cell] = dot(population.data[neuron, start:stop], factor)
-
-
-@inline
-def dot(left: np.ndarray, right: np.ndarray) -> float:
-    total = np.float32(0)
-    for column in range(len(left)):
-        total += left[column] * right[column]
-    return float(total)
+                population.overlap[which, neuron, cell] = dot(population.data[neuron][start:stop], factor)
 
 
 @inline
@@ -153,7 +146,7 @@ def _draw_factor(
     """Draw one g in one cell; return log p(g) - log p(g | x)."""
     precisions, pulls = population.sums[0, cell], population.sums[1, cell]  # P as above, and sum of b lambda e
     start, stop = population.bounds[cell], population.bounds[cell + 1]
-    factor = population.factor[which, start:stop]
+    factor = population.factor[which][start:stop]
     coupling = population.energy[which, :, cell]  # borrowed until `project`: lambda' (precision) lambda of each factor
     for slot in range(len(pulls)):
         pulls[slot] = 0.0
@@ -170,10 +163,10 @@ def _draw_factor(
         say = d * e * own[neuron, POPULATION + which] - b * pulls[slot] / precisions[slot]
         for other in range(factors):
             coupling[other] += say * e * own[neuron, POPULATION + other]
-        add_multiple(factor, say, population.data[neuron, start:stop])
+        add_multiple(factor, say, population.data[neuron][start:stop])
     for other in range(factors):
         if other != which:
-            add_multiple(factor, -coupling[other], population.factor[other, start:stop])
+            add_multiple(factor, -coupling[other], population.factor[other][start:stop])
     precision = 1 + coupling[which]
     volume = -0.5 * len(factor) * log(precision)
     for column in range(len(factor)):
@@ -181,10 +174,3 @@ def _draw_factor(
         factor[column] = factor[column] / precision + noise / math.sqrt(precision)
         volume += 0.5 * (noise * noise - factor[column] ** 2)
     return volume
-
-
-@inline
-def add_multiple(target: np.ndarray, amount: float, source: np.ndarray) -> None:
-    single = np.float32(amount)
-    for column in range(len(target)):
-        target[column] += single * source[column]

@@ -172,5 +172,4 @@ def _log_likelihood(model: Grouped, partition: Partition) -> float:
     return -0.5 * deviance
 
 
-for _optional in (contract.settle, contract.adapt, contract.log_volume):
-    implements(_optional, Grouped)(contract.nothing)
+contract.omit(Grouped, contract.settle, contract.adapt, contract.log_volume)

@@ -4,7 +4,7 @@ import numpy as np
 
 from cofire.core.errors import InputError
 from cofire.core.models.base import Batch, Chain, Pace, Parameters
-from cofire.core.models.baselines import NOTE, beyond_chance
+from cofire.core.models.baselines.allocation import NOTE, beyond_chance
 from cofire.core.models.liechty.likelihood import new_grouped
 from cofire.core.models.sweep_chain import Schedule, SweepChain
 from cofire.core.models.trials import PAPER_DRAWS, TrialModel
@@ -26,9 +26,6 @@ class GuardedChain(SweepChain):
         batch, n = super().sample(draws, thin, rng), self.model.n
         labels = [beyond_chance(row, self.model.scatter / n, n, signed=True) for row in batch.labels]
         return batch._replace(labels=np.array(labels))
-
-    def misfit(self) -> float:
-        return 0.0
 
 
 class LiechtyModel(TrialModel):

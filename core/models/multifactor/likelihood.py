@@ -15,16 +15,15 @@ import numpy as np
 
 from cofire.core.jit import implements, inline, step
 from cofire.core.models.factor.neuron import MOST_ODDS, draw_gain, log_beta
-from cofire.core.models.factor.population import add_multiple, dot
 from cofire.core.sampler import contract
 from cofire.core.sampler.arithmetic import accept, log
+from cofire.core.sampler.lanes import add_multiple, dot
 from cofire.core.sampler.matrices import cholesky, invert
 from cofire.core.sampler.partition import ALONE, CLUSTERS, Partition
 
 # Columns of `own`. The loadings are followed by as many offsets: where they lie within about their posterior.
 GAIN, RANK, LOADINGS = range(3)
 RANK_ODDS = 0.25  # a priori, of each further factor
-_FORBIDDEN = -1e300  # finite, so that differences of log weights stay numbers
 _C, _MM, _ANCHOR, _ROOT = range(4)  # a slot's matrices: C, m m', and the loadings' approximate covariance and its root
 
 
@@ -166,7 +165,7 @@ def _place(model: Ranked, neuron: int, slot: int, offsets: np.ndarray, option: n
         rho[a] = model.vectors[2, a] + _inner(matrices[_ROOT, a], offsets, a + 1) if a < rank else 0.0
     option[0], share = rank, _inner(rho, rho, rank)
     if slot == ALONE or share >= MOST_ODDS / (1 + MOST_ODDS):
-        return 0.0 if slot == ALONE else _FORBIDDEN
+        return 0.0 if slot == ALONE else contract.FORBIDDEN
     xx = model.own[neuron, GAIN] ** 2 * model.squares[neuron]
     left = xx - 2 * _inner(rho, model.vectors[1], rank)
     for a in range(rank):
@@ -238,4 +237,4 @@ def _log_likelihood(model: Ranked, partition: Partition) -> float:
     return 0.5 * total
 
 
-implements(contract.log_volume, Ranked)(contract.nothing)
+contract.omit(Ranked, contract.log_volume)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cofire.core.factor_analysis import Factors, factor_analysis, identifiable, normal_gain
+from cofire.core.factor_analysis import Factors, factor_analysis, identifiable
 from cofire.core.models.multifactor.likelihood import RANK_ODDS
 from cofire.core.sampler.prior import Prior
 
@@ -32,7 +32,7 @@ def best_block(correlation: np.ndarray, n: int, most: int) -> Block:
     size, best = len(correlation), None
     for rank in range(1, min(most, identifiable(size)) + 1):
         factors = factor_analysis(correlation, rank)
-        evidence = n * normal_gain(factors.covariance, correlation) - occam(size * rank - rank * (rank - 1) / 2, n)
+        evidence = n * factors.gain(correlation) - occam(size * rank - rank * (rank - 1) / 2, n)
         evidence += (rank - 1) * np.log(RANK_ODDS)
         if best and evidence < best.evidence:
             break
@@ -56,16 +56,23 @@ def merged(data: np.ndarray, labels: np.ndarray, prior: Prior, most: int) -> tup
 
     groups = [tuple(np.flatnonzero(labels == k).tolist()) for k in np.flatnonzero(np.bincount(labels) > 1) if k]
     while len(groups) > 1:
-        member = np.array([np.isin(np.arange(len(data)), group) for group in groups], float)
-        pairs = np.outer(member.sum(axis=1), member.sum(axis=1))
-        excess = np.triu((n * member @ correlation**2 @ member.T - pairs) / np.sqrt(2 * pairs), 1)  # a z-score
-        for first, second in zip(*np.unravel_index(np.argsort(-excess, axis=None), excess.shape), strict=True):
-            if excess[first, second] < 3:
-                return {group: block(group) for group in groups}, log_prior(groups)
+        for first, second in _likely_merges(correlation, groups, n):
             parts = groups[first], groups[second]
             trial = [*(group for group in groups if group not in parts), tuple(sorted(parts[0] + parts[1]))]
             gain = block(trial[-1]).evidence - sum(block(part).evidence for part in parts)
             if gain + log_prior(trial) - log_prior(groups) > 0:
                 groups = trial
                 break
+        else:
+            break
     return {group: block(group) for group in groups}, log_prior(groups)
+
+
+def _likely_merges(correlation: np.ndarray, groups: list[Members], n: int) -> np.ndarray:
+    """Pairs of groups that are correlated beyond chance, the most first, cut short where groups are many."""
+    member = np.zeros((len(groups), len(correlation)))
+    for row, group in zip(member, groups, strict=True):
+        row[list(group)] = 1
+    pairs = np.outer(member.sum(axis=1), member.sum(axis=1))
+    excess = np.triu((n * member @ correlation**2 @ member.T - pairs) / np.sqrt(2 * pairs), 1)  # a z-score
+    return np.argwhere(excess > 3)[np.argsort(-excess[excess > 3])[: max(len(groups), 10)]]

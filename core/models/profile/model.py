@@ -28,11 +28,6 @@ LADDER, RUNG_UPDATES = 0.5 ** np.arange(4), 4  # the slides' alpha_i = 2^i
 CLIMBS, CLIMB_PASSES = 24, 6
 
 
-class ProfileChain(SweepChain):
-    def misfit(self) -> float:
-        return 0.0
-
-
 class SearchChain(SweepChain):
     """As published: the biased random walk and tempered transitions. The warm-up only finds them a good start."""
 
@@ -76,7 +71,7 @@ class ProfileModel(TableModel):
         model = self.form.likelihood(self.profiles(share, rng), slot_count(self.prior))
         if self.paper:
             return SearchChain(model, self.prior, self._similarity, PAPER)
-        return ProfileChain(model, self.prior, self._similarity, DEFAULT)
+        return SweepChain(model, self.prior, self._similarity, DEFAULT)
 
     def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
         """Mean profiles of the reported clusters, and the best partition with its clusters ordered by contribution."""

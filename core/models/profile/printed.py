@@ -137,5 +137,4 @@ def _log_likelihood(model: Printed, partition: Partition) -> float:
     return total
 
 
-for _optional in (contract.settle, contract.adapt, contract.refresh, contract.log_volume):
-    implements(_optional, Printed)(contract.nothing)
+contract.omit(Printed, contract.settle, contract.adapt, contract.refresh, contract.log_volume)

@@ -190,5 +190,4 @@ def _refresh(model: Shapes, partition: Partition, rng: np.random.Generator) -> N
     _recompute(model, partition)
 
 
-for _optional in (contract.settle, contract.log_volume):
-    implements(_optional, Shapes)(contract.nothing)
+contract.omit(Shapes, contract.settle, contract.log_volume)

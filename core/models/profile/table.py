@@ -11,6 +11,7 @@ from cofire.core.panels import Panel
 from cofire.core.recording import Recording
 from cofire.core.sampler.prior import mixture_prior, pair_probability
 from cofire.core.settings import Settings
+from cofire.core.subsets import draw_trials
 
 FEWEST_TIMES, MOST_TIMES = 4, 1000
 
@@ -63,9 +64,7 @@ class TableModel(Model):
         """Complete profiles, from a random `share` of each condition's trials where there are trials."""
         table = self.observed
         if share < 1 and not self.recording.is_profiles:
-            groups = (np.flatnonzero(self.recording.condition == name) for name in self.recording.conditions)
-            trials = np.concatenate([rng.permutation(group)[: max(round(share * len(group)), 1)] for group in groups])
-            part = self._averages(trials)[self.neurons]
+            part = self._averages(draw_trials(self.recording, share, rng))[self.neurons]
             usable = ~np.isin(np.arange(len(part)), list(_exclusions(part)))
             table = table.copy()
             table[usable] = self._scaled(part[usable])

@@ -164,4 +164,4 @@ def _log_likelihood(model: ClusterNoise, partition: Partition) -> float:
     return total
 
 
-implements(contract.log_volume, ClusterNoise)(contract.nothing)
+contract.omit(ClusterNoise, contract.log_volume)

@@ -17,14 +17,14 @@ from scipy.special import betaln
 from cofire.core.jit import implements, inline, step
 from cofire.core.models.gram_sums import GramSums, clear, new_gram_sums, shift
 from cofire.core.models.scalar.cluster_noise import LOADING, PRECISION
-from cofire.core.sampler import contract
-from cofire.core.sampler.arithmetic import exp, exponentiate, log, pick
+from cofire.core.sampler import contract, lanes
+from cofire.core.sampler.arithmetic import log, pick
 from cofire.core.sampler.partition import ALONE, CLUSTERS, Partition
 
 # The trapezoid rule after a sinh map: fine near the guessed mode, and wide enough to forgive a poor guess.
-_STEPS, _STEP = np.linspace(-2.6, 2.6, 16, retstep=True)
+_STEPS, _STEP = np.linspace(-2.6, 2.6, lanes.WIDTH, retstep=True)
 NODES, LOG_WIDTHS = 1.5 * np.sinh(_STEPS), np.log(1.5 * _STEP * np.cosh(_STEPS))
-_ODDS, _LOG_WEIGHTS, _WEIGHTS = range(3)  # rows of `nodes`
+_ODDS, _WEIGHTS = range(2)  # rows of `nodes`
 
 
 class Equal(NamedTuple):
@@ -41,7 +41,7 @@ class Equal(NamedTuple):
 
 def new_equal(data: np.ndarray, slots: int, alpha: float, beta: float, floor: float) -> Equal:
     neurons, n = data.shape
-    own, sums, nodes = np.ones((neurons, 2)), new_gram_sums(data, slots), np.zeros((3, len(NODES)))
+    own, sums, nodes = np.ones((neurons, 2)), new_gram_sums(data, slots), np.zeros((2, len(NODES)))
     return Equal(
         own, np.zeros(0), np.ones(1), sums, float(n), (alpha, beta, floor), betaln(alpha, beta), np.zeros(slots), nodes
     )
@@ -58,16 +58,20 @@ def _integrate(model: Equal, size: int, squares: float, energy: float) -> float:
     half = 0.5 * (guess - floor - variance * (alpha + beta) / (1 + alpha / beta + max(guess, 0.0)))
     mode = alpha * variance / (math.sqrt(half * half + alpha * variance) - half)
     spread = 1 / math.sqrt(alpha * beta / (alpha + beta) + mode * mode / variance)
-    centre, odds, log_weights = log(mode), model.nodes[_ODDS], model.nodes[_LOG_WEIGHTS]
-    for j in range(len(odds)):
-        place = centre + spread * NODES[j]
-        excess = exp(place)
-        odds[j] = floor + excess
-        log_weights[j] = LOG_WIDTHS[j] + alpha * place - (alpha + beta) * log(1 + excess)
-        precision, rest = 1 + size * odds[j], squares - odds[j] * energy / (1 + size * odds[j])
-        log_weights[j] += 0.5 * (n * (size * log(1 + odds[j]) - log(precision)) - (1 + odds[j]) * rest)
-    peak, total = exponentiate(log_weights, len(odds), model.nodes[_WEIGHTS])
-    return peak + log(total * spread) - model.log_beta
+    # The integrand at the mode, in full precision, and at each node against that, which is small enough for lanes.
+    w, steps = floor + mode, spread * lanes.load(NODES, 0)
+    precision, d = 1 + size * w, mode * (lanes.exp(steps) - 1)
+    middle = alpha * log(mode) - (alpha + beta) * log(1 + mode)
+    middle += 0.5 * (n * (size * log(1 + w) - log(precision)) - (1 + w) * (squares - w * energy / precision))
+    odds = w + d
+    logs = lanes.load(LOG_WIDTHS, 0) + alpha * steps - (alpha + beta) * lanes.log1p(d / (1 + mode))
+    logs += 0.5 * n * (size * lanes.log1p(d / (1 + w)) - lanes.log1p(d * (size / precision)))
+    logs -= 0.5 * d * (squares - energy / precision * (1 + w + odds * precision) / (1 + size * odds))
+    peak = lanes.largest(logs)
+    weights = lanes.exp(logs - peak)
+    lanes.store(model.nodes[_ODDS], 0, odds)
+    lanes.store(model.nodes[_WEIGHTS], 0, weights)
+    return middle + peak + log(lanes.total(weights) * spread) - model.log_beta
 
 
 @inline
@@ -135,5 +139,4 @@ def _log_likelihood(model: Equal, partition: Partition) -> float:
     return total
 
 
-for _optional in (contract.settle, contract.adapt, contract.log_volume):
-    implements(_optional, Equal)(contract.nothing)
+contract.omit(Equal, contract.settle, contract.adapt, contract.log_volume)

@@ -23,7 +23,6 @@ from cofire.core.sampler.scales import learn_rate
 
 PRECISION_RANGE = (1.5, 16.0)  # of the loadings' prior, where it is learned. Tiny loadings would let noise join.
 _MEAN, _SPREAD = range(2)
-_FORBIDDEN = -1e300  # finite, so that differences of log weights stay numbers
 
 
 @implements(contract.attach, Vector)
@@ -72,7 +71,7 @@ def _density(model: Vector, neuron: int, slot: int, w: np.ndarray) -> float:
     (bins, n), matrix = model.factor.shape, model.matrices[0]
     log_det = noise_precision(model, neuron, w, slot, matrix)
     if np.isnan(log_det):
-        return _FORBIDDEN
+        return contract.FORBIDDEN
     scale = noise_scale(model.prior, slot)
     prior = (model.prior.freedom + bins + 1) * log_det - model.prior.freedom * bins * log(scale)
     for b in range(bins):
@@ -210,5 +209,4 @@ def _log_likelihood(model: Vector, partition: Partition) -> float:
     return -0.5 * deviance
 
 
-for _optional in (contract.adapt, contract.log_volume):
-    implements(_optional, Vector)(contract.nothing)
+contract.omit(Vector, contract.adapt, contract.log_volume)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cofire.core.jit import inline, step
+from cofire.core.sampler import lanes
 from cofire.core.sampler.matrices import invert
 from cofire.core.sampler.partition import ALONE
 
@@ -81,10 +82,7 @@ def products(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
     """out = left right'."""
     for b in range(len(left)):
         for c in range(len(right)):
-            value = np.float32(0)
-            for j in range(left.shape[1]):
-                value += left[b, j] * right[c, j]
-            out[b, c] = value
+            out[b, c] = lanes.dot(left[b], right[c])
 
 
 @step

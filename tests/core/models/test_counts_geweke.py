@@ -83,7 +83,7 @@ def statistics(model, home):
 
 def geweke(poisson, steps, strength=1.0):
     rng = np.random.default_rng(2)
-    first, tries = draw_everything(rng), np.ones((NEURONS, len(CELL)))
+    first, tries = draw_everything(rng), np.ones((NEURONS, len(CELL)), np.float32)
     tries[0, 3], tries[1] = 0, 1 if poisson else 3  # one entry is missing, and one neuron's bins are pooled
     data, partition = np.zeros(tries.shape, np.float32), new_partition(first.home, PRIOR)
     overall = new_overall(data, data @ data.T, slot_count(PRIOR), 1, 1)

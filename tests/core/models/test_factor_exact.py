@@ -21,6 +21,7 @@ from cofire.core.sampler.tempering import tempered_transition
 
 NEURONS, COLUMNS, ALPHA, BETA, SHARE_NEGATIVE = 5, 8, 2.0, 3.0, 0.3
 TOLERANCE = 0.025
+RESTS = np.array([1, 8, 2, 4, 1])
 
 
 def make_data():
@@ -112,10 +113,19 @@ def test_tempered_transitions_by_themselves_match_enumeration():
     assert distance(draws, posterior(geometric(NEURONS))) < TOLERANCE
 
 
-def test_taking_off_the_luck_brings_pair_probabilities_closer_to_the_exact_ones():
+def test_neurons_that_rest_between_updates_leave_the_posterior_as_it_is():
+    model, partition, rng = start(mixture_prior(NEURONS))
+    sweeps = run_sweeps(model, partition, np.ones(400_000), rng, likely_partners(model.gram), 0, 10_000, periods=RESTS)
+    assert distance(sweeps.labels, posterior(geometric(NEURONS))) < TOLERANCE
+    np.testing.assert_allclose((sweeps.surprise != 0).mean(axis=0), 1 / RESTS, atol=0.001)
+
+
+@pytest.mark.parametrize("periods", [None, RESTS])
+def test_taking_off_the_luck_brings_pair_probabilities_closer_to_the_exact_ones(periods):
     exact = sum(p * coclustering(np.array([labels])) for labels, p in posterior(geometric(NEURONS)).items())
     model, partition, rng = start(mixture_prior(NEURONS))
-    runs = [run_sweeps(model, partition, np.ones(500), rng, likely_partners(model.gram), luck=True) for _ in range(200)]
+    partners = likely_partners(model.gram)
+    runs = [run_sweeps(model, partition, np.ones(500), rng, partners, luck=True, periods=periods) for _ in range(400)]
     counted = np.array([coclustering(run.labels) for run in runs])
     sharpened = np.array([less_luck(matrix, run.luck, 500) for matrix, run in zip(counted, runs, strict=True)])
     np.testing.assert_allclose(sharpened.mean(axis=0), exact, atol=0.008)

@@ -9,8 +9,10 @@ from exact import geometric, z_scores
 from scipy.special import expit, logit
 
 from cofire.core.models.factor import neuron, paths, population
-from cofire.core.models.factor.linked import RESTLESS_PRIOR, new_linked, sweep_linked
+from cofire.core.models.factor.linked import new_linked
+from cofire.core.models.factor.linked_sweep import sweep_linked
 from cofire.core.models.factor.overall import new_overall
+from cofire.core.models.factor.places import RESTLESS_PRIOR
 from cofire.core.sampler.partition import new_partition, slot_count
 from cofire.core.sampler.prior import mixture_prior
 from cofire.core.sampler.sweeps import likely_partners, run_sweeps
