@@ -96,11 +96,14 @@ window.cofire = window.cofire || {};
     ]));
 
   // Ticks again only after the reply, so that a slow callback still renders; or after a while without one, so that
-  // the page comes back to life when the server does.
+  // the page comes back to life when the server does. A quick pace slackens to a tenth of the time waited so far.
+  const [SLACKEST, UNANSWERED] = [400, 8000];
   cofire.Poll = ({ tick = 0, answered = 0, every, setProps }) => {
+    const began = React.useMemo(() => performance.now(), [!every]);
     React.useEffect(() => {
       if (!every) return;
-      const timer = setTimeout(() => setProps({ tick: tick + 1 }), answered >= tick ? every : 8000);
+      const pause = Math.max(every, Math.min((performance.now() - began) / 10, SLACKEST));
+      const timer = setTimeout(() => setProps({ tick: tick + 1 }), answered >= tick ? pause : UNANSWERED);
       return () => clearTimeout(timer);
     }, [tick, answered, every]);
     return null;

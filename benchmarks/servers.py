@@ -28,12 +28,12 @@ COFIRE = [sys.executable, "-P", "-m", "cofire.app.cli"]
 
 
 def wait_until(condition: Callable[[], Any], seconds: float = 120, every: float = 0.05) -> Any:
-    """The first true value of `condition`."""
-    deadline = time.monotonic() + seconds
+    """The first true value of `condition`. It is asked more often at first, so that a short wait can be timed."""
+    began = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - began) > seconds:
             raise TimeoutError(f"Still not so after {seconds} s: {condition}")
-        time.sleep(every)
+        time.sleep(min(every, 0.005 + waited / 20))
     return value
 
 

@@ -58,7 +58,7 @@ OTHER_MODELS = (
     {"model": "multifactor"},
     {"model": "vector"},
     {"model": "block"},
-    {"model": "profile"},
+    {"model": "profile", "preset": "paper"},
     {"model": "hierarchical", "preset": "paper"},
 )
 SHORT = {"chains": 2, "draws": 10}

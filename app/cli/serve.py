@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import signal
 import socket
@@ -76,7 +77,9 @@ def _options(config: Config) -> dict[str, Any]:
 
 
 def _load_ahead() -> None:
-    """What the first look at a run needs, loaded while the user is still choosing a file."""
+    """What the first look at a run and its first download need, loaded while the user is still choosing a file."""
     import numpy as np
 
     import_module("cofire.app.services.live").coclustering(np.ones((2, 2), np.uint8))
+    import_module("cofire.app.figures.paper")
+    gc.freeze()  # or now and then a click would wait while the collector goes through all these libraries

@@ -11,7 +11,7 @@ GREY, MARK = "#8b95a5", "#e03131"  # both read on light and dark
 # Okabe and Ito's colours, then Tol's: told apart under the common kinds of colour blindness.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a68c9", "#999933", "#aa4499", "#44aa99")
 # For further clusters: each is the furthest in Oklab from all before it, with and without red-green blindness.
-FURTHER = "#99dd99 #993300 #4444bb #006666 #9988ff #33cc66 #aaccff #ddcc00 #aa2255 #773399 #ffaacc #ff77cc #996655"
+FURTHER = "#99dd99 #993300 #4444bb #006666 #9988ff #33cc66 #aaccff #ddcc00 #aa2255 #773399 #ffaacc #996655"
 CLUSTER_COLOURS = (*PALETTE, *FURTHER.split())
 # Equal steps of Oklab lightness.
 SEQUENTIAL = ("#f0f4f7", "#a3dcd4", "#5abfb9", "#189bad", "#06739b", "#0c4b86", "#19285f")

@@ -64,16 +64,17 @@ def edit_recording(save: int | None, delete: int | None, recording_id: str, name
         _saved("recording", name)
 
 
-@callback(*_inputs("run"), State("run-notes", "value"))
+@callback(*_inputs("run"), State("run-notes", "value"), State("run-remarks", "children"))
 @rule("edit", run="run_id")  # renaming and deleting ask for more
-def edit_run(save: int | None, delete: int | None, run_id: str, name: str, notes: str) -> None:
+def edit_run(save: int | None, delete: int | None, run_id: str, name: str, notes: str, shown: str) -> None:
     if delete and ctx.triggered_id == "run-delete":
         recording_id = services().runs.get(actor(), run_id).recording_id
         services().runs.delete(actor(), run_id)
         tell("Moved to the trash. It can be restored from there.")
         go(f"/recordings/{recording_id}")
     elif save:
-        services().runs.set_notes(actor(), run_id, notes)
+        if notes != shown:  # or a renaming would undo what was added to the notes since the page was opened
+            services().runs.set_notes(actor(), run_id, notes)
         if name != services().runs.get(actor(), run_id).name:
             services().runs.rename(actor(), run_id, name)
         _saved("run", name)

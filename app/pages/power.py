@@ -31,7 +31,7 @@ def _taken(job: JobInfo | None) -> bool:
 
 
 def _pace(job: JobInfo | None) -> int:
-    return 200 if job and job.state in ("queued", "running") else 0
+    return 100 if job and job.state in ("queued", "running") else 0
 
 
 def _found(job: JobInfo | None) -> Any:

@@ -20,7 +20,7 @@ from cofire.app.services.infos import RunInfo
 from cofire.app.view import View
 
 SLOTS = 10  # the tabs, the selection, and up to eight sections
-PACE, JOB_PACE = 400, 150  # milliseconds between two looks at a run, and at a job
+PACE, JOB_PACE = 400, 100  # milliseconds between two looks at a run, and at a job
 
 
 def page(run_id: str) -> html.Div:

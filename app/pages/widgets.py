@@ -75,7 +75,10 @@ class Checks(_Widget):
 
 
 class Poll(_Widget):
-    """Raises `tick` `every` so many milliseconds after the callback has set `answered` to it. 0 stops it."""
+    """Raises `tick` `every` so many milliseconds after the callback has set `answered` to it. 0 stops it.
+
+    In a long wait, a shorter pause grows to 400.
+    """
 
     properties = "tick answered every"
 

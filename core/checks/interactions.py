@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import stdtr
+from threadpoolctl import threadpool_limits
 
 from cofire.core.checks.catalogue import FEWEST_NEURONS, MOST_NEURONS
 from cofire.core.checks.finding import Finding, holm, table
@@ -18,6 +19,7 @@ LEVEL = 0.05
 SHOWN = 10  # terms
 
 
+@threadpool_limits.wrap(1)  # its many small products only wait for each other on several threads
 def interactions(recording: Recording, neurons: Sequence[str]) -> Finding:
     """Test the neurons with these IDs. A neuron is on in a bin if it is above its mean for that condition and bin.
 

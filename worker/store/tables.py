@@ -147,9 +147,8 @@ class JobRow(OwnedRow):
     __table_args__ = (Index(None, "state", "lane"),)
     recording_id: Mapped[str] = _belongs_to("recordings.id")
     run_id: Mapped[str | None] = _belongs_to("runs.id")
-    lane: Mapped[str] = mapped_column(
-        index=True
-    )  # lanes take turns: a run's parts share one, other jobs have their own
+    # Lanes take turns: a run's parts share one, and other jobs have their own.
+    lane: Mapped[str] = mapped_column(index=True)
     arguments: Mapped[Json] = mapped_column(default=dict)
     rank: Mapped[int] = mapped_column(default=0)  # within the lane
     done: Mapped[int] = mapped_column(default=0)  # slices, of a unit

@@ -16,6 +16,7 @@ from cofire.core.checks.catalogue import FEWEST_NEURONS, MOST_NEURONS
 from cofire.core.models import MODELS
 
 TESTS = {"tuning": "Tuning", "interactions": "Beyond pairs", "prediction": "Prediction"}
+DIGITS = {"preferred": 0, "alignment": 2, "z": 2}  # decimals, by column; otherwise 3
 PERIODS = {"360": "Directions, over 360°", "180": "Orientations, over 180°"}
 
 
@@ -127,10 +128,11 @@ def _figure(job: JobInfo, name: str, height: int = 260) -> Figure:
 
 def _listing(job: JobInfo, name: str, columns: dict[str, str]) -> Listing:
     table = (job.output or {})["tables"][name]
-    cells = zip(*(map(_chance, table[key]) if key == "p" else table[key] for key in columns), strict=True)
-    rows = [[round(value, 3) if isinstance(value, float) else value for value in one] for one in cells]
+    rows = list(zip(*([_shown(key, value) for value in table[key]] for key in columns), strict=True))
     return Listing(label=name.capitalize(), columns=list(columns.values()), rows=rows)
 
 
-def _chance(p: float | None) -> str:
-    return "untested" if p is None else f"{p:.2g}"
+def _shown(column: str, value: Any) -> Any:
+    if column == "p":
+        return "untested" if value is None else f"{value:.2g}"
+    return round(value, DIGITS.get(column, 3)) if isinstance(value, float) else value

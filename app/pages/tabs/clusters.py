@@ -18,9 +18,9 @@ from cofire.core.outputs import membership_table
 HEADINGS = {
     "probability": ("Probability", "That the neuron is where this table puts it"),
     "loading": ("Loading", "Signed correlation with the cluster's shared signal"),
+    "population_loading": ("Population", "Correlation with the factor that the whole population shares"),
     "next_cluster": ("Runner-up", "The next most probable place"),
     "next_probability": ("Its probability", "Of the runner-up"),
-    "population_loading": ("Population", "Correlation with the factor that the whole population shares"),
 }
 
 
@@ -44,7 +44,8 @@ def _table(scene: Scene) -> html.Section:
     table = membership_table(study.result, study.recording.metadata)
     del table["excluded"]
     first = ["neuron", "cluster", "probability", "loading", *(name for name in table if name not in HEADINGS)]
-    table = {name: table[name] for name in (*first, *table) if any(value is not None for value in table[name])}
+    filled = [name for name in (*first, *HEADINGS) if any(value is not None for value in table.get(name, ()))]
+    table = {name: table[name] for name in filled}
     names = {k: {"name": study.name(k), "colour": colour(k)} for k in range(-1, len(study.clusters) + 1)}
     # Metadata may have any name, and the grid reads a dot in a field as a path.
     fields = [name if name in ("neuron", "cluster") else f"column{place}" for place, name in enumerate(table)]

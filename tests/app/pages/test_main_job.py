@@ -120,10 +120,12 @@ def test_settings_covariates_power_extend_rename_and_delete(server, page, figure
     page.wait_for_function(f"({LAST_DRAW})() > 1.9 * {first.verdict['draws']}")
     expect(page.get_by_role("button", name="Extend")).to_be_visible()
 
+    server.services.runs.set_notes(server.actor, run_id, "From a colleague")
     page.get_by_role("button", name="Edit").click()
     page.get_by_label("Name").fill("Without speed")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("h1")).to_have_text("Without speed")
+    assert server.services.runs.get(server.actor, run_id).notes == "From a colleague"
     page.get_by_role("button", name="Edit").click()
     page.get_by_role("button", name="Move to the trash").click()
     expect(page.locator("h1")).to_have_text("speed")
