@@ -1,6 +1,5 @@
 """A whole run in this process, on all cores. It gives the draws that the workers give."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any
@@ -9,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from cofire.core.combine import combine
 from cofire.core.draws import assemble
+from cofire.core.parallel import cores
 from cofire.core.plan import Arrays, Plan, Slice, advance, make_plan
 from cofire.core.recording import Recording
 from cofire.core.result import Result
@@ -34,7 +34,7 @@ def fit(
         options: any field of `Settings`, overriding `settings`.
     """
     settings = parse_settings((settings.model_dump(exclude_unset=True) if settings else {}) | options)
-    with threadpool_limits(1), ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+    with threadpool_limits(1), ThreadPoolExecutor(threads or cores()) as pool:
         try:
             plan = make_plan(recording, settings)
             slices: list[list[Arrays]] = [[] for _ in plan.units]

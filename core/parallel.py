@@ -11,7 +11,12 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def in_parallel(work: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None) -> Iterator[Outcome]:
     """As `map`, on so many threads or on all cores. Work that draws random numbers needs a generator for each item."""
-    with threadpool_limits(1), ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+    with threadpool_limits(1), ThreadPoolExecutor(threads or cores()) as pool:
         yield from pool.map(work, items)

@@ -10,12 +10,9 @@ from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from cofire.core.errors import InputError
+from cofire.core.parallel import cores
 
 GB = 10**9
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Config(BaseSettings):
@@ -32,7 +29,7 @@ class Config(BaseSettings):
     public_url: str = ""
     trusted_proxy: str = ""
     require_login: bool = False
-    slots: int = Field(default_factory=_cores, ge=1)
+    slots: int = Field(default_factory=cores, ge=1)
     lease_seconds: float = Field(8, ge=1)
     upload_gb: float = Field(50, gt=0)
     user_storage_gb: float = Field(100, gt=0)

@@ -1,6 +1,9 @@
 """The `cofire` command. Only the module of the command that was named is imported, so that help is instant."""
 
 import argparse
+import atexit
+import gc
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -21,7 +24,17 @@ COMMANDS = {  # name -> module in this package with `add_options(parser)` and `r
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else list(argv)
+    """Without `argv` the process is cofire's own, and is set up to start and end in about half the time."""
+    if argv is not None:
+        return _run(argv)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to chains, and starting BLAS's threads is slow
+    if sys.argv[1:2] not in (["serve"], ["worker"]):
+        gc.set_threshold(200_000)  # loading the libraries makes many objects and no garbage
+    atexit.register(gc.freeze)  # spares a last collection
+    return _run(sys.argv[1:])
+
+
+def _run(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="cofire", description="Find which neurons vary together from trial to trial, where, when, and how surely."
     )
@@ -29,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, (module_name, purpose) in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose)
-        if argv[:1] == [name]:
+        if name in argv[:1]:
             module = import_module(f"{__name__}.{module_name}")
             module.add_options(command)
     args = parser.parse_args(argv)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import os
 import secrets
 import time
 from functools import lru_cache
@@ -20,6 +19,7 @@ from cofire.app.services.loading import load_recording
 from cofire.app.services.runs import stop
 from cofire.app.services.uploads import Uploads
 from cofire.core.errors import InputError
+from cofire.core.parallel import cores
 from cofire.core.readers.mapping import parse_mapping
 from cofire.core.settings import parse_settings
 from cofire.worker.leases import IMPORT
@@ -103,7 +103,7 @@ class Recordings(Service):
         path = self._data(actor, recording_id)
         seconds, units = _cost(path, parse_settings(settings).model_dump_json())
         slots = sum(worker.slots for worker in self.live_workers())
-        return seconds / min(units, slots or os.cpu_count() or 1)
+        return seconds / min(units, slots or cores())
 
     def reimport(self, actor: Actor, recording_id: str, mapping: dict[str, Any]) -> RecordingInfo:
         """Read the kept originals again with other answers. Earlier runs keep what they were fitted on."""

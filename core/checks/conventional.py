@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cofire.core.factor_analysis import factor_analysis, identifiable, normal_gain
+from cofire.core.factor_analysis import factor_analysis, identifiable
 
 
 def ledoit_wolf(data: np.ndarray) -> np.ndarray:
@@ -22,7 +22,7 @@ def tuned_factor_analysis(data: np.ndarray) -> np.ndarray:
     )
     gains, counts = [0.0], np.unique(np.geomspace(1, 100, 24).astype(int))
     for count in counts[counts <= identifiable(len(data))]:
-        gains.append(normal_gain(factor_analysis(inner, count).covariance, outer))
+        gains.append(factor_analysis(inner, count).gain(outer))
         if len(gains) - np.argmax(gains) > 3:
             break
     best = int(np.argmax(gains))
