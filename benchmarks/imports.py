@@ -137,7 +137,7 @@ def formats(server: Server, page: Page) -> None:
                 ways = [lambda files: read(**files), by_cli, partial(by_rest, rest), partial(by_page, page)]
                 times.append([timed(partial(way, files)) for way in ways])
                 page.evaluate(SHOWN, "#audit .badge")  # so that the server is idle again
-        row(title, *(f"{small:.{3 if small < 0.01 else 2}f}; {tenfold:.2f}" for small, tenfold in np.transpose(times)))
+        row(title, *("; ".join(f"{time:.{3 if time < 0.01 else 2}f}" for time in way) for way in np.transpose(times)))
 
 
 def resident(pid: int) -> int:
