@@ -25,7 +25,7 @@ from typing import Any
 from clicks import click
 from clients import Rest, browser_page
 from playwright.sync_api import Page
-from servers import COFIRE, Server, timed
+from servers import COFIRE, Server, timed, wait_until
 from sqlalchemy import delete
 
 from cofire.app.exports.bundle import write_bundle
@@ -200,7 +200,7 @@ class Bench:
             self.page.wait_for_selector(press)
             self.page.wait_for_function("!document.querySelector('progress')")
             start = partial(self.page.click, press)
-        seconds = timed(lambda: (start(), self.page.wait_for_selector(answer, timeout=600_000)))
+        seconds = timed(lambda: (start(), wait_until(self.page.locator(answer).count, 600)))
         self.page.goto("about:blank")
         return seconds
 

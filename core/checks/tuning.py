@@ -11,7 +11,7 @@ from cofire.core.errors import InputError
 from cofire.core.recording import Recording
 
 LEVEL = 0.05
-PERMUTATIONS = 9999
+PERMUTATIONS, BATCH = 9999, 101  # a batch stays in the cache
 FEWEST_DIRECTIONS = 3
 
 
@@ -104,7 +104,8 @@ def _permutation_test(
     mean, chances = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan), np.full(len(counts), np.nan)
     if not tested.any():
         return counts, mean, chances, np.nan
-    dealt = np.abs(rng.permuted(np.tile(directions, (PERMUTATIONS, 1)), axis=1) @ member[:, tested]) + 1e-9
+    batches = (rng.permuted(np.tile(directions, (BATCH, 1)), axis=1) for _ in range(PERMUTATIONS // BATCH))
+    dealt = np.abs(np.concatenate([batch @ member[:, tested] for batch in batches])) + 1e-9
     length = np.abs(sums[tested])
     chances[tested] = holm((1 + (dealt >= length).sum(axis=0)) / (1 + PERMUTATIONS))
     as_large = dealt**2 @ (1 / counts[tested]) >= length**2 @ (1 / counts[tested])
