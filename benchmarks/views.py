@@ -3,8 +3,8 @@
     python benchmarks/views.py [--seed S] [--all] [--sizes paper trials neurons] [--parts views exports jobs]
 
 The recordings are simulated. A page's downloads are links to the REST routes, so those stand for both. Commands include
-the start of Python and, where they need a result, a fit of 10 draws. A job that is slow in Python is timed through the
-other interfaces only with --all.
+the start of Python and, where they need a result, a fit of 10 draws. At the larger sizes, a job that takes over 6 s in
+Python is timed through the other interfaces only with --all.
 """
 
 import argparse
@@ -244,7 +244,7 @@ def main() -> None:
     began = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server, browser_page() as page:
         for size in args.sizes:
-            bench = Bench(server, page, size, args.seed, args.all)
+            bench = Bench(server, page, size, args.seed, args.all or size == "paper")
             for part in args.parts:
                 found[part][" × ".join(map(str, bench.recording.counts.shape))] = list(getattr(bench, part)())
     for part, timings in found.items():
