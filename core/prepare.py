@@ -22,6 +22,7 @@ class Residuals(NamedTuple):
     observed: np.ndarray
     active: np.ndarray  # where a value differs from the neuron's lowest: for counts, where it spiked
     exposure: np.ndarray  # neuron x condition x bin: the relative size that a shared signal would have
+    reach: np.ndarray  # per neuron: the size that a change of gain would have, where its exposure is 1
     covariates: np.ndarray  # trial x q: orthonormal directions that were regressed out
 
 
@@ -82,9 +83,9 @@ def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, 
         scale = noise + 1 / np.sqrt(np.maximum(variance, 1e-300))[:, None, None]
 
     signal = squares * scale**2
-    exposure = _exposure(counts, observed, signal / np.maximum(signal + freedom * noise**2, 1e-300), condition)
+    sizes = _exposure(counts, observed, signal / np.maximum(signal + freedom * noise**2, 1e-300), condition)
     values = (values * scale[:, condition]).astype(np.float32)
-    return Residuals(values, noise.astype(np.float32), observed, _active(recording, observed)[0], exposure, design)
+    return Residuals(values, noise.astype(np.float32), observed, _active(recording, observed)[0], *sizes, design)
 
 
 def variances(recording: Recording) -> tuple[np.ndarray, np.ndarray]:
@@ -110,14 +111,18 @@ def _active(recording: Recording, observed: np.ndarray) -> tuple[np.ndarray, np.
     return observed & (recording.counts > lowest[:, None, None]), lowest
 
 
-def _exposure(counts: np.ndarray | None, observed: np.ndarray, real: np.ndarray, condition: np.ndarray) -> np.ndarray:
-    """From each cell's rate, the share of it that was observed, and the share of its variance that is `real`."""
+def _exposure(
+    counts: np.ndarray | None, observed: np.ndarray, real: np.ndarray, condition: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Exposure and reach, from each cell's rate, its observed share, and the `real` share of its variance."""
     everywhere = np.ones_like(observed)
     size = _cell_means(observed if counts is None else counts, everywhere, condition)
+    if counts is not None and counts.max() == 1:  # a bin that nearly always has a spike hardly shows its rate
+        size = (1 - size) * np.log(np.maximum(1 - size, 1e-300)) ** 2 / np.maximum(size, 1e-300)
     size *= real * _cell_means(observed, everywhere, condition)
     # The mean square must stay 1: with less, a neuron could join any cluster at no cost, as with a loading of 0.
     mean_size = np.average(size, axis=1, weights=np.bincount(condition)).mean(axis=1)
-    return np.sqrt(size / np.maximum(mean_size, 1e-300)[:, None, None])
+    return np.sqrt(size / np.maximum(mean_size, 1e-300)[:, None, None]), np.sqrt(mean_size)
 
 
 def _observed(recording: Recording, lost: np.ndarray | None = None) -> np.ndarray:

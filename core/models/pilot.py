@@ -21,7 +21,7 @@ class Remainder(NamedTuple):
         return excess_correlation(self.data @ self.data.T, self.data.shape[1], labels)
 
 
-def without_population(data: np.ndarray, wanted: int, rng: np.random.Generator) -> Remainder:
+def without_population(data: np.ndarray, wanted: int, reach: np.ndarray, rng: np.random.Generator) -> Remainder:
     """Take out one posterior draw of the factor model's population term.
 
     A draw leaves independent residuals where an estimate would leave them negatively correlated, and every refit
@@ -29,7 +29,7 @@ def without_population(data: np.ndarray, wanted: int, rng: np.random.Generator) 
     """
     if not wanted:
         return Remainder(data, np.zeros(len(data)), np.ones(len(data)))
-    chain = OverallChain(data, mixture_prior(len(data), giants=False), population=1)
+    chain = OverallChain(data, mixture_prior(len(data), giants=False), 1, reach)
     chain.warm_up(rng)
     loading = chain.model.own[:, POPULATION]
     left = data - np.outer(loading, chain.model.population.factor[0])

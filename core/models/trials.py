@@ -55,6 +55,12 @@ class TrialModel(Model):
         allowed = int({"on": 1, "off": 0}.get(str(self.settings.population), self.settings.population))
         return 0 if self.paper else min(allowed, neurons // FEWEST_FOR_POPULATION)
 
+    def reach(self, panel: Panel) -> np.ndarray:
+        """Per neuron of the panel, how large a gain of the whole population would look in it, at a mean square of 1."""
+        exposure = self.residuals.exposure[np.ix_(panel.neurons, panel.conditions, panel.bins)]
+        squares = self.residuals.reach[panel.neurons] ** 2 * np.mean(exposure**2, axis=(1, 2)) + 1e-300
+        return np.sqrt(squares / squares.mean())
+
     def prior(self, neurons: int) -> Prior:
         return mixture_prior(neurons, self.clusters, alone=not self.paper, giants=not self.has_population(neurons))
 

@@ -57,10 +57,19 @@ def test_nothing_is_called_where_nothing_is_shared(nuisance):
     assert (result.extras["population_share"] > 0.1) == ("gain" in nuisance)
 
 
-@pytest.mark.parametrize(("sizes", "gain"), [((20, 20), 0), ((14, 14, 14), 0.15), ((29,), 0)])
+@pytest.mark.parametrize(("sizes", "gain"), [((20, 20), 0), ((14, 14, 14), 0.15), ((29,), 0), ((30,), 0.25)])
 def test_large_clusters_are_neither_merged_nor_taken_for_the_population(sizes, gain):
     simulation = simulate(Experiment(neurons=50, repeats=60, bins=2, sizes=sizes, gain=gain), seed=6)
     np.testing.assert_array_equal(called(fit(simulation.recording)), planted(simulation.home))
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_faint_gain_is_no_cluster_of_the_neurons_that_show_it_best(binary):
+    rng = np.random.default_rng(3)
+    rates, gain = (4 * rng.lognormal(0, 0.5, 60), 0.25) if binary else (rng.lognormal(0, 1.5, 60), 0.1)
+    counts = rng.poisson(rates[:, None, None] * rng.lognormal(0, gain, (200, 6)))
+    result = fit(Recording(counts > 0 if binary else counts), by="overall", draws=200)
+    assert not called(result).any() and result.extras["population_factors"] > 0.9
 
 
 def test_a_second_population_factor_is_added_only_where_there_is_one():

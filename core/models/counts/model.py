@@ -51,7 +51,7 @@ class CountModel(FactorModel):
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
         chosen, neurons = draw_trials(self.recording, share, rng), len(panel.neurons)
         data = contrasts_of(self.recording, self.residuals, panel, chosen, rng)
-        pilot = OverallChain(data, self.prior(neurons), self.has_population(neurons))
+        pilot = OverallChain(data, self.prior(neurons), self.has_population(neurons), self.reach(panel))
         seen, trial = self.observations(panel.neurons, chosen)
         covariates = self.residuals.covariates[trial].T * np.sqrt(len(self.residuals.covariates))
         return CountChain(seen, pilot, self.roaming * len(panel.bins), covariates)

@@ -20,6 +20,9 @@ PAPER = Schedule(warm_up=500, split_merges=0, fixed_draws=PAPER_DRAWS)
 SEARCH_SWEEPS = 150  # in all, with one population factor
 
 
+Layout = tuple[np.ndarray, np.ndarray, int]  # the cells' bounds, the exposure, and the bins per condition
+
+
 class Candidate(NamedTuple):
     evidence: float
     state: dict[str, np.ndarray]
@@ -37,9 +40,10 @@ class OverallChain(SweepChain):
     STAGE = 20  # sweeps
     START_HEAT = 0.3
 
-    def __init__(self, data: np.ndarray, prior: Prior, population: int) -> None:
+    def __init__(self, data: np.ndarray, prior: Prior, population: int, reach: np.ndarray) -> None:
         model = new_overall(data, data @ data.T, slot_count(prior), alpha=3.0, beta=15.0, factors=max(population, 1))
         model.switches[LEARN_LOADINGS], model.shared[NEGATIVE] = True, 0.2
+        model.population.reach[:] = reach
         super().__init__(model, prior, np.abs(model.gram), Schedule(SEARCH_SWEEPS, split_merges=2 + len(data) / 100))
         self.population = population
 
@@ -106,11 +110,9 @@ class LinkedChain(OverallChain):
 
     WARM_UP = 8
 
-    def __init__(
-        self, data: np.ndarray, prior: Prior, population: int, bounds: np.ndarray, exposure: np.ndarray, bins: int
-    ) -> None:
-        super().__init__(data, prior, population)
-        self.layout = bounds, exposure, bins
+    def __init__(self, data: np.ndarray, prior: Prior, population: int, reach: np.ndarray, layout: Layout) -> None:
+        super().__init__(data, prior, population, reach)
+        self.layout = layout
 
     def warm_up(self, rng: np.random.Generator) -> np.ndarray:
         trace = super().warm_up(rng)

@@ -41,6 +41,7 @@ def new_linked(
     neurons, slots, cells = len(start.own), len(start.energy), len(bounds) - 1
     population = new_population(start.population.data, bounds, exposure, slots, len(start.population.factor))
     population.factor[:], population.volume[:] = start.population.factor, start.population.volume
+    population.reach[:] = start.population.reach
     population.visits[:] = (partition.labels * start.own[:, SIGN])[:, None]
     sums = new_cell_sums(bounds, slots)
     return Linked(

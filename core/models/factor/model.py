@@ -44,9 +44,9 @@ class FactorModel(TrialModel):
         if self.paper:
             return PaperChain(data, prior, only_panel=len(self.panels) == 1)
         if not self.linked:
-            return OverallChain(data, prior, population)
+            return OverallChain(data, prior, population, self.reach(panel))
         exposure = self.residuals.exposure[panel.neurons].reshape(len(data), -1)
-        return LinkedChain(data, prior, population, bounds, exposure, len(panel.bins))
+        return LinkedChain(data, prior, population, self.reach(panel), (bounds, exposure, len(panel.bins)))
 
     @staticmethod
     def covariance(parameters: Parameters) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Population factors: x_i = e_ic sum_l lambda_il g_l + (its cluster's part), with lambda_il ~ N(m_l, tau_l^2).
+"""Population factors: x_i = e_ic sum_l lambda_il g_l + (its cluster's part), with lambda_il ~ N(m_l r_i, tau_l^2).
 
 The cluster factors stay integrated out. In a cell the rest of x then has precision  diag(d) - sum_k b b' / P_k,
 with d_i = gain^2 (1 + w) and b_i = gain sign sqrt(w (1 + w)). One cell makes this the overall model's.
@@ -22,6 +22,7 @@ class Population(NamedTuple):
     data: np.ndarray  # neuron x column, float32; a cell's columns are adjacent
     bounds: np.ndarray  # cell c has columns bounds[c] to bounds[c + 1]
     exposure: np.ndarray  # neuron x cell: e, by which a cell scales both of a neuron's loadings
+    reach: np.ndarray  # per neuron: r. Without it, a faint gain would pass for a cluster of the neurons that fire most
     visits: np.ndarray  # neuron x cell: its slot there, negated where its loading is negative
     factor: np.ndarray  # factor x column: g. One that is not in use is 0, and so are its loadings
     overlap: np.ndarray  # factor x neuron x cell: x . g
@@ -36,6 +37,7 @@ def new_population(data: np.ndarray, bounds: np.ndarray, exposure: np.ndarray, s
         data,
         bounds,
         exposure,
+        np.ones(len(data)),
         np.zeros(exposure.shape, np.int16),
         np.zeros((factors, data.shape[1]), np.float32),
         np.zeros((factors, *exposure.shape)),
@@ -83,7 +85,7 @@ def update_population(
     volume = 0.0
     for which in range(factors):
         volume += _draw_loadings(population, own, shared, factors, which, rng)
-        _draw_prior(own, shared, which, rng)
+        _draw_prior(population.reach, own, shared, which, rng)
     for which in range(factors):
         for cell in range(len(population.bounds) - 1):
             volume += _draw_factor(population, own, factors, which, cell, rng)
@@ -92,14 +94,14 @@ def update_population(
 
 
 @step
-def _draw_prior(own: np.ndarray, shared: np.ndarray, which: int, rng: np.random.Generator) -> None:
-    neurons, variance, total, spread = len(own), shared[POPULATION_VARIANCE + 2 * which], 0.0, 0.0
+def _draw_prior(reach: np.ndarray, own: np.ndarray, shared: np.ndarray, which: int, rng: np.random.Generator) -> None:
+    neurons, variance, total, squares, spread = len(own), shared[POPULATION_VARIANCE + 2 * which], 0.0, 0.0, 0.0
     for neuron in range(neurons):
-        total += own[neuron, POPULATION + which]
-    precision = 1 / MEAN_VARIANCE + neurons / variance
+        total, squares = total + reach[neuron] * own[neuron, POPULATION + which], squares + reach[neuron] ** 2
+    precision = 1 / MEAN_VARIANCE + squares / variance
     mean = total / variance / precision + rng.standard_normal() / math.sqrt(precision)
     for neuron in range(neurons):
-        spread += (own[neuron, POPULATION + which] - mean) ** 2
+        spread += (own[neuron, POPULATION + which] - mean * reach[neuron]) ** 2
     variance = (VARIANCE_SCALE + spread / 2) / rng.standard_gamma(VARIANCE_SHAPE + neurons / 2)
     shared[POPULATION_MEAN + 2 * which], shared[POPULATION_VARIANCE + 2 * which] = mean, variance
 
@@ -120,9 +122,10 @@ def _draw_loadings(
             precisions[cell, slot] += w
             pulls[cell, slot] += b * (overlap[neuron, cell] - explained(population, own, factors, which, neuron, cell))
 
-    mean, variance, volume = shared[POPULATION_MEAN + 2 * which], shared[POPULATION_VARIANCE + 2 * which], 0.0
+    variance, volume = shared[POPULATION_VARIANCE + 2 * which], 0.0
     for neuron in range(len(own)):
         loading = own[neuron, POPULATION + which]
+        mean = shared[POPULATION_MEAN + 2 * which] * population.reach[neuron]
         slope, curvature = (mean - loading) / variance, 1 / variance
         for cell in range(cells):
             slot, _, d, b = _member(population, own, neuron, cell)

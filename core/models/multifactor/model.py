@@ -22,7 +22,6 @@ from cofire.core.models.trials import TrialModel
 from cofire.core.panels import Panel
 from cofire.core.recording import Recording
 from cofire.core.sampler.partition import slot_count
-from cofire.core.sampler.prior import Prior
 from cofire.core.settings import Settings
 
 SCHEDULE = Schedule(warm_up=20, split_merges=2, refit_draws=50)
@@ -38,8 +37,8 @@ class Start(NamedTuple):
     loading_prior: np.ndarray
 
 
-def _start(data: np.ndarray, prior: Prior, population: int, most: int, rng: np.random.Generator) -> Start:
-    pilot, n = OverallChain(data, prior, population), data.shape[1]
+def _start(pilot: OverallChain, most: int, rng: np.random.Generator) -> Start:
+    data, prior, n = pilot.model.population.data, pilot.prior, pilot.model.population.data.shape[1]
     pilot.warm_up(rng)
     loadings = pilot.model.own[:, POPULATION:]
     left = data - loadings @ pilot.model.population.factor
@@ -59,10 +58,11 @@ def _start(data: np.ndarray, prior: Prior, population: int, most: int, rng: np.r
 class RankedChain(SweepChain):
     """A population factor can stand in for a cluster's second factor, so starts with fewer of them compete."""
 
-    def __init__(self, data: np.ndarray, prior: Prior, population: int, most: int, rng: np.random.Generator) -> None:
-        self.best, self.most, self.room = _start(data, prior, population, most, rng), most, max(population, 1)
+    def __init__(self, pilot: OverallChain, most: int, rng: np.random.Generator) -> None:
+        prior, population = pilot.prior, pilot.model.population
+        self.best, self.most, self.room = _start(pilot, most, rng), most, max(pilot.population, 1)
         while used := int(self.best.population.any(axis=0).sum()):
-            rival = _start(data, prior, used - 1, most, rng)
+            rival = _start(OverallChain(population.data, prior, used - 1, population.reach), most, rng)
             # Between one-factor clusters and a population, the factor model's finer evidence has already decided.
             if rival.evidence < self.best.evidence or _further_factors(rival) <= _further_factors(self.best):
                 break
@@ -126,7 +126,8 @@ class MultifactorModel(TrialModel):
 
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
         data = self.contrasts(panel, share, rng).data
-        return RankedChain(data, self.prior(len(data)), self.has_population(len(data)), self.settings.factors, rng)
+        pilot = OverallChain(data, self.prior(len(data)), self.has_population(len(data)), self.reach(panel))
+        return RankedChain(pilot, self.settings.factors, rng)
 
     @staticmethod
     def covariance(parameters: Parameters) -> np.ndarray:

@@ -60,7 +60,8 @@ class ScalarModel(FactorModel):
         return self.schedule.pace(sweep, self.has_population(neurons) * pilot_seconds(neurons, self.columns(panel)))
 
     def remainder(self, panel: Panel, share: float, rng: np.random.Generator) -> Remainder:
-        return without_population(self.contrasts(panel, share, rng).data, self.has_population(len(panel.neurons)), rng)
+        data = self.contrasts(panel, share, rng).data
+        return without_population(data, self.has_population(len(data)), self.reach(panel), rng)
 
 
 class ClusterNoiseModel(ScalarModel):

@@ -88,7 +88,7 @@ class VectorModel(TrialModel):
         data = np.concatenate([part.reshape(neurons, bins, part.shape[1] // bins) for part in conditions], axis=2)
         flat = (self.projection.astype(np.float32) @ data).reshape(neurons, -1)
         flat /= np.maximum(np.sqrt(np.mean(flat**2, axis=1, keepdims=True)), 1e-9)
-        left = without_population(flat, self.has_population(neurons), rng)
+        left = without_population(flat, self.has_population(neurons), self.reach(panel), rng)
         return VectorChain(left.data.reshape(neurons, len(self.projection), -1), self.prior(neurons), left, self.paper)
 
     @staticmethod

@@ -20,6 +20,7 @@ from cofire.core.sampler.sweeps import likely_partners, run_sweeps
 NEURONS, BINS, FACTORS = 4, 3, 2
 SIZES = np.array([2, 2, 2, 5, 5, 5])  # columns per cell: two conditions of three bins
 EXPOSURE = np.random.default_rng(0).uniform(0.4, 1.6, (NEURONS, len(SIZES)))
+REACH = np.array([0.3, 0.7, 1.0, 1.6])
 PRIOR = mixture_prior(NEURONS)
 COMPONENTS = geometric(NEURONS)
 
@@ -36,7 +37,7 @@ def draw_prior(rng, cells):
         return draw_prior(rng, cells)
     own[:, neuron.SIGN] = np.where(rng.random(NEURONS) < negative, -1, 1)
     own[:, neuron.GAIN] = np.sqrt(rng.gamma(neuron.GAIN_SHAPE, 1 / neuron.GAIN_RATE, NEURONS))
-    own[:, neuron.POPULATION :] = rng.normal(mean, np.sqrt(variance), (NEURONS, FACTORS))
+    own[:, neuron.POPULATION :] = rng.normal(np.outer(REACH, mean), np.sqrt(variance))
 
     k = 1 + rng.choice(NEURONS, p=list(COMPONENTS.values()))
     home = (1 + rng.choice(k, NEURONS, p=rng.dirichlet(np.ones(k)))) * (rng.random(NEURONS) < rng.random())
@@ -94,6 +95,7 @@ def geweke(linked, steps, exposure_of_data=EXPOSURE):
     data = np.zeros((NEURONS, SIZES.sum()), np.float32)
     model, partition = new_overall(data, data @ data.T, slot_count(PRIOR), 1, 1, FACTORS), new_partition(home, PRIOR)
     model.own[:], model.shared[:], model.population.factor[:], model.switches[:] = own, shared, factor, (1, FACTORS)
+    model.population.reach[:] = REACH
     if linked:
         model = new_linked(model, partition, np.r_[0, SIZES.cumsum()], EXPOSURE, BINS, PRIOR.components)
         model.population.visits[:], model.restless[:], model.trips[:] = visits, restless, trips
