@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -24,6 +25,7 @@ def fit(
     *,
     progress: Progress | None = None,
     threads: int | None = None,
+    refits: int | None = None,
     **options: Any,
 ) -> Result:
     """Fit a model to a recording: `fit(recording)`, or `fit(recording, by="cell", clusters=7)`.
@@ -31,12 +33,15 @@ def fit(
     Args:
         progress: called with the slices done and the slices planned, which grow until the run has converged.
         threads: how many chains advance at once; all cores by default. The result does not depend on it.
+        refits: for a rough answer, so many per chain in place of `draws`, if the model is refitted at all.
         options: any field of `Settings`, overriding `settings`.
     """
     settings = parse_settings((settings.model_dump(exclude_unset=True) if settings else {}) | options)
     with threadpool_limits(1), ThreadPoolExecutor(threads or cores()) as pool:
         try:
             plan = make_plan(recording, settings)
+            if refits and plan.refit_draws:
+                plan = replace(plan, slice_draws=plan.refit_draws, fixed_draws=refits * plan.refit_draws)
             slices: list[list[Arrays]] = [[] for _ in plan.units]
             checkpoints: list[Arrays] = [{} for _ in plan.units]
             target = first_target(plan)

@@ -73,7 +73,7 @@ def held_out(
     for turn, (fitted, (_, test), estimates) in enumerate(zip(splits, parts, conventional, strict=True)):
         for place, (name, rival) in enumerate(rivals.items()):
             progress((turn + place / len(rivals)) / folds, f"Fitting {name} without fold {turn + 1} of {folds}")
-            result = fit(recording.select(trials=fitted), rival, threads=threads)
+            result = fit(recording.select(trials=fitted), rival, refits=2, threads=threads)
             if isinstance(model := counting.get(rival.model), CountModel):
                 for label, nats in _count_scores(name, model, result, fitted, threads).items():
                     scores[SCALES[rival.model], label][turn:] = [nats]
@@ -93,9 +93,7 @@ def _settings(name: str, base: Settings) -> Settings:
         raise InputError(f"“{model}” is no model that predicts single trials. Choose among {offered}.")
     kept = set(applicable(model)) if name == base.model else {"seed", "covariates"}
     values: dict[str, Any] = base.model_dump(include=kept) | dict(change.partition("=")[::2] for change in changes)
-    return parse_settings(
-        values | {"model": model, "by": "overall", "chains": 4, "draws": 40 if model in SCALES else 150}
-    )
+    return parse_settings(values | {"model": model, "by": "overall", "chains": 4, "draws": 150})
 
 
 def _folds(recording: Recording, folds: int, seed: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from cofire.core.recording import Recording
 from cofire.core.result import Result
 
 RETURNS, STANDS_OUT = 0.5, 0.3  # mean probability within the cluster, and its lead over that with outsiders
-REFIT_DRAWS, SIGNIFICANT, ONE_TRIAL = 200, 0.05, 0.5
+SIGNIFICANT, ONE_TRIAL = 0.05, 0.5
 
 
 def evidence_cards(
@@ -33,7 +33,7 @@ def evidence_cards(
             progress((step + done / planned) / 5.5, f"Refitting {doing}")
 
         try:
-            return fit(part, result.settings, by="overall", draws=REFIT_DRAWS, progress=report, threads=threads)
+            return fit(part, result.settings, by="overall", draws=200, refits=4, progress=report, threads=threads)
         except InputError:
             return None
 

@@ -102,7 +102,7 @@ def _try(simulated: Recording, home: np.ndarray) -> tuple[float, float]:
     pairs = np.triu(home[planted, None] == home[planted], 1)
     rows = np.nan_to_num(standard_residuals(simulated.select(neurons=planted))).reshape(planted.sum(), -1)
     rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
-    probability = fit(simulated, by="overall", chains=2, draws=150, threads=1).coclustering[np.ix_(planted, planted)]
+    probability = fit(simulated, by="overall", chains=2, refits=3, threads=1).coclustering[np.ix_(planted, planted)]
     return float((rows @ rows.T)[pairs].mean()), float(np.mean(probability[pairs] > CALLED))
 
 

@@ -195,6 +195,13 @@ def test_a_slice_resumes_exactly_from_a_stored_checkpoint(small, options):
     np.testing.assert_equal(resumed.draws, advance(plan, 1, 2, first.checkpoint).draws)
 
 
+def test_a_rough_fit_makes_just_so_many_refits(small):
+    recording = small[0]
+    length = make_plan(recording, Settings(by="overall")).refit_draws
+    assert fit(recording, by="overall", refits=3).verdict.draws == 3 * length
+    assert fit(recording, by="overall", refits=3, preset="paper", draws=20).verdict.draws == 20
+
+
 def test_a_result_is_stored_whole(small, tmp_path):
     small[2].save(tmp_path / "result")
     np.testing.assert_equal(vars(Result.load(tmp_path / "result")), vars(small[2]))

@@ -45,7 +45,7 @@ def _gain(correlation: np.ndarray, labels: np.ndarray, reach: np.ndarray) -> tup
 def _leading(model: Overall, labels: np.ndarray, faint: bool, rng: np.random.Generator) -> np.ndarray:
     """A unit vector, by power iteration on the pairs in different clusters."""
     neurons, columns = model.population.data.shape
-    start = rng.standard_normal(neurons) if model.switches[FACTORS] else model.population.reach
+    start = rng.standard_normal((neurons,)) if model.switches[FACTORS] else model.population.reach
     direction, between = start.astype(np.float32), model.gram * ((labels[:, None] != labels) | (labels == 0))
     for _ in range(12):
         direction = between @ direction + faint * columns * direction
