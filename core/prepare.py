@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cofire.core.bursts import burst_trials
+from cofire.core.bursts import burst_trials, crowded_bins
 from cofire.core.dropouts import lost_trials
 from cofire.core.errors import InputError
 from cofire.core.recording import Recording, as_counts
@@ -61,9 +61,9 @@ def residuals(recording: Recording, whiten: bool = True, covariates: tuple[str, 
     """Square roots of counts less each cell's mean and the covariates' effect.
 
     `whiten` also tames the tails, as of artefact trials, and removes each neuron's slow drift and the
-    dependence between its bins, evens out its cells, and treats the trials in which it was lost or burst as missing.
+    dependence between its bins, evens out its cells, and treats what was lost or is an artefact as missing.
     """
-    spoilt = lost_trials(recording) | burst_trials(recording) if whiten else None
+    spoilt = _spoilt(recording) if whiten else None
     observed, condition = _observed(recording, spoilt), recording.condition_index
     design = _design(recording, covariates)
     values, counts = _deviations(recording, observed)
@@ -125,9 +125,13 @@ def _exposure(
     return np.sqrt(size / np.maximum(mean_size, 1e-300)[:, None, None]), np.sqrt(mean_size)
 
 
+def _spoilt(recording: Recording) -> np.ndarray:
+    return (lost_trials(recording) | burst_trials(recording))[:, :, None] | crowded_bins(recording)
+
+
 def _observed(recording: Recording, lost: np.ndarray | None = None) -> np.ndarray:
     """Observed entries, less those that are the only one in their cell and so say nothing about variability."""
-    present = ~np.isnan(recording.counts) & (True if lost is None else ~lost[:, :, None])
+    present = ~np.isnan(recording.counts) & (True if lost is None else ~lost)
     return present & (_cell_sums(present, recording.condition_index) >= 2)[:, recording.condition_index]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from cofire.core.audit import detect
 from cofire.core.audit.finding import Finding
+from cofire.core.bursts import crowded_bins
 from cofire.core.dropouts import lost_trials
 from cofire.core.errors import InputError
 from cofire.core.prepare import residuals
@@ -34,6 +35,7 @@ def suspect_variability(recording: Recording, usable: np.ndarray, numbers: np.nd
         _dropouts(recording, lost, numbers),
         _drift(recording, drift),
         _artefacts(detect.artefacts(totals, seen), numbers),
+        _crowds(recording, numbers),
     ]
 
 
@@ -83,6 +85,19 @@ def _drift(recording: Recording, drift: dict[int, float]) -> Finding:
         [f"{recording.neuron[i]} ({share:.0%} of its variance)" for i, share in drift.items()],
         "The fit removes each neuron's slow drift, so that it does not pass for shared variability.",
         neurons=tuple(drift),
+    )
+
+
+def _crowds(recording: Recording, numbers: np.ndarray) -> Finding:
+    spiking = (crowded_bins(recording) & (recording.counts > 0)).sum(axis=0)
+    return Finding(
+        "crowds",
+        "handled",
+        f"{counted(int(np.sum(spiking > 0)), 'bin')} in which many quiet neurons spike at once",
+        [f"trial {numbers[j]}, bin {b + 1} ({spiking[j, b]} neurons)" for j, b in np.argwhere(spiking)],
+        "That is most often an electrical artefact. The fit takes those bins as missing for the quiet neurons, which "
+        "would otherwise look like a cluster.",
+        trials=tuple(np.flatnonzero(spiking.any(axis=1)).tolist()),
     )
 
 
