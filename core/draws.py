@@ -1,6 +1,7 @@
 """The slices of a run's units, put together."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,34 +23,23 @@ class Draws(NamedTuple):
     luck: np.ndarray | None  # chain x the panel's neurons x the same, summed over the whole slices
 
 
-def join(plan: Plan, slices: UnitSlices, name: str, chain: int) -> np.ndarray | None:
-    """One array of one chain (row x panel x ...), as far as all its units have come; None if that is nowhere.
-
-    The rows of "trace" begin with the warm-up.
-    """
-    parts = {
-        unit.panels: [piece[name] for piece in pieces if name in piece]
-        for unit, pieces in zip(plan.units, slices, strict=True)
-        if unit.chain == chain
-    }
-    count = min(map(len, parts.values()))
-    if not count:
-        return None
-    joined = {panels: np.concatenate(pieces[:count]) for panels, pieces in parts.items()}
-    first = next(iter(joined.values()))
-    whole = np.zeros((len(first), len(plan.model.panels), *first.shape[2:]), first.dtype)
-    for panels, array in joined.items():
-        whole[:, panels] = array
+def _stack(plan: Plan, slices: UnitSlices, name: str, rows: int) -> np.ndarray:
+    """Chain x row x panel x ...: the first rows of one array. Those of "trace" begin with the warm-up."""
+    example = slices[0][1][name]
+    whole = np.zeros((plan.settings.chains, rows, len(plan.model.panels), *example.shape[2:]), example.dtype)
+    for unit, pieces in zip(plan.units, slices, strict=True):
+        start = 0
+        for piece in (piece[name] for piece in pieces if name in piece):
+            part = piece[: max(rows - start, 0)]
+            whole[unit.chain, start : start + len(part)][:, list(unit.panels)] = part
+            start += len(piece)
     return whole
 
 
 def assemble(plan: Plan, slices: UnitSlices, draws: int) -> Draws:
     """The first `draws` draws of every chain. Each unit must have `plan.slices(draws)` slices."""
 
-    def stack(name: str, rows: int) -> np.ndarray:
-        chains = (join(plan, slices, name, chain) for chain in range(plan.settings.chains))
-        return np.stack([chain[:rows] for chain in chains if chain is not None])
-
+    stack = partial(_stack, plan, slices)
     warm_up, thinned = len(slices[0][0]["trace"]), -(-draws // plan.thin)
     trace = stack("trace", warm_up + draws)
     return Draws(

@@ -38,7 +38,8 @@ class SweepChain(Chain):
 
     def go_by(self, similarity: np.ndarray) -> None:
         """Take this neuron x neuron measure for the starts, and for the seeds of splits and merges."""
-        self.similarity, self.partners = similarity, likely_partners(similarity)
+        self.similarity = similarity
+        self.partners = likely_partners(similarity) if self.schedule.split_merges else np.zeros((0, 0), int)
 
     def state(self) -> dict[str, np.ndarray]:
         parameters = {"own": self.model.own, "shared": self.model.shared}

@@ -10,7 +10,7 @@ CALLED, APART = 0.8, 0.2  # Wang's cut-offs for a pair
 def coclustering(labels: np.ndarray) -> np.ndarray:
     """Neuron x neuron probabilities (float32, 1 on the diagonal) from draw x neuron labels."""
     out = np.ones((labels.shape[1], labels.shape[1]), np.float32)
-    _count(np.ascontiguousarray(labels.T, np.uint8).copy(), out)
+    _count(np.array(labels.T, np.uint8, order="C"), out)
     return out
 
 

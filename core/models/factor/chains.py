@@ -133,7 +133,7 @@ class PaperChain(SweepChain):
     def __init__(self, data: np.ndarray, prior: Prior, only_panel: bool = True) -> None:
         model = new_overall(data, data @ data.T, slot_count(prior), alpha=1.0, beta=1.0)
         # Over many small panels, at the paper's fixed length, time counts for more than the last digit.
-        super().__init__(model, prior, model.gram, PAPER._replace(adapt_every=1 if only_panel else 3, luck=only_panel))
+        super().__init__(model, prior, model.gram, PAPER._replace(adapt_every=1 if only_panel else 5, luck=only_panel))
 
     def start(self, rng: np.random.Generator) -> np.ndarray:
         self.partition.labels[:] = rng.integers(1, len(self.prior.components), len(self.partition.labels))

@@ -17,15 +17,16 @@ from scipy.special import gammaln
 
 from cofire.core.jit import implements, inline
 from cofire.core.models.gram_sums import GramSums, clear, new_gram_sums, shift
-from cofire.core.sampler import contract
-from cofire.core.sampler.arithmetic import accept, log, padded
+from cofire.core.sampler import contract, lanes
+from cofire.core.sampler.arithmetic import accept, log
+from cofire.core.sampler.lanes import WIDTH, Lanes, load, store
 from cofire.core.sampler.partition import ALONE, CLUSTERS, Partition
 from cofire.core.sampler.scales import learn_rate
 
 SHAPE, RATE = 1.0, 0.5  # 1 / sigma^2 ~ Gamma: vague, for standardised data
 LOADING, PRECISION, OFFSET = range(3)  # columns of `own`: a, a draw of 1 / sigma^2, and scratch
 MEAN_RANGE = (0.04, 4.0)  # of a^2, where it is learned
-_OVERLAP, _ENERGY, _PRECISION, _SQUARES, _POWER, _ANCHOR = range(6)  # rows of `options`
+_OVERLAP, _ENERGY, _PRECISION, _REST, _SIZE, _GROWTH, _LOADING = range(7)  # rows of `options`
 
 
 class ClusterNoise(NamedTuple):
@@ -37,6 +38,7 @@ class ClusterNoise(NamedTuple):
     shape: float
     learning: bool  # the rate
     constants: np.ndarray
+    growth: np.ndarray  # by size: from one constant to the next, less n / 2 log(the next power), to keep it small
     options: np.ndarray  # scratch, one column per slot weighed
 
 
@@ -44,10 +46,10 @@ def new_cluster_noise(data: np.ndarray, slots: int, shape: float, rate: float, l
     neurons, n = data.shape
     own = np.tile([math.sqrt(shape / rate), 1.0, 1.0], (neurons, 1))
     sums = new_gram_sums(data, slots)
-    constants = SHAPE * np.log(RATE) - gammaln(SHAPE) + gammaln(SHAPE + n * np.arange(neurons + 2) / 2)
-    options = np.zeros((6, slots))
-    options[[_PRECISION, _POWER]] = 1
-    return ClusterNoise(own, np.array([rate]), np.ones(1), sums, float(n), shape, learning, constants, options)
+    powers = SHAPE + n * np.arange(neurons + 2) / 2
+    constants = SHAPE * np.log(RATE) - gammaln(SHAPE) + gammaln(powers)
+    growth, options = np.diff(constants) - n / 2 * np.log(powers[1:]), np.ones((7, slots), np.float32)
+    return ClusterNoise(own, np.array([rate]), np.ones(1), sums, float(n), shape, learning, constants, growth, options)
 
 
 @inline
@@ -73,44 +75,50 @@ def _rebuild(model: ClusterNoise, partition: Partition) -> None:
         shift(model.sums, neuron, partition.labels[neuron], model.own[neuron, LOADING], 1)
 
 
+@inline
+def _anchor(model: ClusterNoise, overlap: Lanes, energy: Lanes, precision: Lanes, left: Lanes, size: Lanes) -> Lanes:
+    """About the neuron's most probable loading in slots with these sums, where `left` is R."""
+    weight = (SHAPE + 0.5 * model.n * size) / (left * precision)
+    slope, curvature = overlap * weight, energy * weight / precision + 2 * model.shared[0]
+    best = (abs(slope) + lanes.sqrt(slope * slope + 8 * model.shape * curvature)) / (2 * curvature)
+    return lanes.where(slope > -1e-9, best, 0 - best)  # an emptied slot's overlap is 0 only up to rounding
+
+
 @implements(contract.weigh, ClusterNoise, hot=True)
 def _weigh(model: ClusterNoise, neuron: int, slots: np.ndarray, count: int, origin: int, out: np.ndarray) -> None:
     """The loading moves with the label, keeping its ratio to about the best one for each slot.
 
     The map is a shift of log |a| and perhaps a change of sign, so it needs no Jacobian.
     """
-    sums, options, n, shape, rate = model.sums, model.options, model.n, model.shape, model.shared[0]
-    overlap, energy, precision = options[_OVERLAP], options[_ENERGY], options[_PRECISION]
-    squares, power, anchor = options[_SQUARES], options[_POWER], options[_ANCHOR]
+    sums, options, own, n = model.sums, model.options, model.own[neuron], model.n
     xx, heat = sums.gram[neuron, neuron], model.heat[0]
     for j in range(count):
-        slot, size = slots[j], sums.size[slots[j]]
-        overlap[j], energy[j], precision[j] = sums.overlap[slot, neuron], sums.energy[slot], 1 + sums.mass[slot]
-        squares[j], power[j] = sums.squares[slot], SHAPE + 0.5 * n * size
-        out[j] = model.constants[size + 1] - model.constants[size]
-    for j in range(padded(count)):
-        weight = power[j] / (rest(squares[j], energy[j], precision[j]) * precision[j])
-        slope, curvature = overlap[j] * weight, energy[j] * weight / precision[j] + 2 * rate
-        best = (abs(slope) + math.sqrt(slope * slope + 8 * shape * curvature)) / (2 * curvature)
-        anchor[j] = best if slope > -1e-9 else -best  # an emptied slot's overlap is 0 only up to rounding
+        slot = slots[j]
+        options[_OVERLAP, j], options[_ENERGY, j] = sums.overlap[slot, neuron], sums.energy[slot]
+        options[_PRECISION, j], options[_SIZE, j] = 1 + sums.mass[slot], sums.size[slot]
+        options[_REST, j] = rest(sums.squares[slot], sums.energy[slot], 1 + sums.mass[slot])
+        options[_GROWTH, j] = model.growth[sums.size[slot]]
     if origin >= 0:
-        model.own[neuron, OFFSET] = model.own[neuron, LOADING] / anchor[origin]
-    offset = model.own[neuron, OFFSET]
-    for j in range(padded(count)):
-        a = offset * anchor[j]
-        grown = precision[j] + a * a
-        after = rest(squares[j] + xx, energy[j] + a * (2 * overlap[j] + a * xx), grown)
-        change = power[j] * log(after / rest(squares[j], energy[j], precision[j]))
-        change += 0.5 * n * log(after * grown / precision[j])
-        out[j] = heat * (out[j] - change) + shape * log(a * a) - rate * a * a
-    if slots[0] == ALONE:
-        square = (offset * anchor[0]) ** 2
-        out[0] = shape * log(square) - rate * square - 0.5 * heat * xx
+        there, precision = options[:, origin], lanes.filled(options[_PRECISION, origin])
+        anchor = _anchor(model, there[_OVERLAP], there[_ENERGY], precision, there[_REST], there[_SIZE])
+        own[OFFSET] = own[LOADING] / lanes.first(anchor)
+    for j in range(0, count, WIDTH):
+        overlap, energy, precision = load(options[_OVERLAP], j), load(options[_ENERGY], j), load(options[_PRECISION], j)
+        left, size = load(options[_REST], j), load(options[_SIZE], j)
+        a = own[OFFSET] * _anchor(model, overlap, energy, precision, left, size)
+        grown, power = precision + a * a, SHAPE + 0.5 * n * size
+        rise = 0.5 * lanes.larger(xx - a * (2 * overlap + a * (xx - energy / precision)) / grown, 0.0)  # of R
+        change = power * lanes.log1p(rise / left)
+        change += 0.5 * n * lanes.log((left + rise) * grown / (precision * (power + 0.5 * n)))
+        alone = lanes.places() + j < (slots[0] == ALONE) * 1.0
+        density = lanes.where(alone, -0.5 * xx, load(options[_GROWTH], j) - change)
+        store(options[_LOADING], j, a)
+        store(out, j, heat * density + model.shape * lanes.log(a * a) - model.shared[0] * a * a)
 
 
 @implements(contract.settle, ClusterNoise, hot=True)
 def _settle(model: ClusterNoise, neuron: int, option: int, rng: np.random.Generator) -> None:
-    model.own[neuron, LOADING] = model.own[neuron, OFFSET] * model.options[_ANCHOR, option]
+    model.own[neuron, LOADING] = model.options[_LOADING, option]
 
 
 @inline
