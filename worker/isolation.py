@@ -52,7 +52,7 @@ class Launcher:
         return self.process.poll() is None
 
     def start(self, job: JobRow, path: str) -> None:
-        with suppress(BrokenPipeError):
+        with suppress(BrokenPipeError, ValueError):  # it has just died, which its status will tell
             print(job.id, job.token, path, file=self.process.stdin, flush=True)
 
     def kill(self) -> None:
