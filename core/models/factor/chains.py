@@ -7,7 +7,7 @@ import numpy as np
 from cofire.core.models.base import Batch, excess_correlation
 from cofire.core.models.factor.linked import new_linked
 from cofire.core.models.factor.linked_sweep import sweep_linked
-from cofire.core.models.factor.neuron import GAIN, NEGATIVE, SIGN
+from cofire.core.models.factor.neuron import GAIN, NEGATIVE, POPULATION_VARIANCE, SIGN
 from cofire.core.models.factor.overall import FACTORS, LEARN_LOADINGS, new_overall
 from cofire.core.models.factor.population_start import start_factor
 from cofire.core.models.sweep_chain import Schedule, SweepChain
@@ -18,6 +18,7 @@ from cofire.core.sampler.sweeps import QUANTITIES, Sweeps, rest_periods
 
 PAPER = Schedule(warm_up=500, split_merges=0, fixed_draws=PAPER_DRAWS)
 SEARCH_SWEEPS = 150  # in all, with one population factor
+PLAIN_VARIANCE = 5e-4  # of a plain gain's loadings around their mean
 
 
 Layout = tuple[np.ndarray, np.ndarray, int]  # the cells' bounds, the exposure, and the bins per condition
@@ -72,6 +73,14 @@ class OverallChain(SweepChain):
         last = self.run(self.STAGE, rng)
         self.periods[:] = rest_periods(last.surprise)
         return np.concatenate([best.trace, last.trace])
+
+    def add_plain_gain(self, rng: np.random.Generator) -> None:
+        """Add a first population factor, whose loadings are held to their mean until the clusters have adjusted."""
+        self._add_factor(faint=True, rng=rng)
+        for _ in range(self.STAGE):
+            self.model.shared[POPULATION_VARIANCE] = PLAIN_VARIANCE
+            self.run(1, rng)
+        self.run(self.STAGE // 4, rng)
 
     def misfit(self) -> float:
         return excess_correlation(self.model.gram, self.model.population.data.shape[1], self.partition.labels)

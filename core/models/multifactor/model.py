@@ -37,10 +37,9 @@ class Start(NamedTuple):
     loading_prior: np.ndarray
 
 
-def _start(pilot: OverallChain, most: int, rng: np.random.Generator) -> Start:
+def _start(pilot: OverallChain, most: int) -> Start:
     data, prior, n = pilot.model.population.data, pilot.prior, pilot.model.population.data.shape[1]
-    pilot.warm_up(rng)
-    loadings = pilot.model.own[:, POPULATION:]
+    loadings = pilot.model.own[:, POPULATION:].copy()
     left = data - loadings @ pilot.model.population.factor
     scale = np.sqrt(np.mean(left**2, axis=1))
     left = (left / scale[:, None]).astype(np.float32)
@@ -55,18 +54,32 @@ def _start(pilot: OverallChain, most: int, rng: np.random.Generator) -> Start:
     return Start(evidence, blocks, left, scale, loadings, pilot.model.shared[[ALPHA, BETA]])
 
 
-class RankedChain(SweepChain):
-    """A population factor can stand in for a cluster's second factor, so starts with fewer of them compete."""
+def _best_start(pilot: OverallChain, most: int, rng: np.random.Generator) -> Start:
+    """A population factor can stand in for a cluster's second factor, so starts with fewer of them compete, and so
+    does one with a plain gain."""
+    population = pilot.model.population
+    pilot.warm_up(rng)
+    best = _start(pilot, most)
+    while used := int(best.population.any(axis=0).sum()):
+        pilot = OverallChain(population.data, pilot.prior, used - 1, population.reach)
+        pilot.warm_up(rng)
+        rival = _start(pilot, most)
+        # Between one-factor clusters and a population, the factor model's finer evidence has already decided.
+        if _further_factors(rival) <= _further_factors(best):
+            break
+        if not rival.population.any():
+            pilot.add_plain_gain(rng)
+            return max(best, rival, _start(pilot, most), key=lambda start: start.evidence)
+        if rival.evidence < best.evidence:
+            break
+        best = rival
+    return best
 
+
+class RankedChain(SweepChain):
     def __init__(self, pilot: OverallChain, most: int, rng: np.random.Generator) -> None:
-        prior, population = pilot.prior, pilot.model.population
-        self.best, self.most, self.room = _start(pilot, most, rng), most, max(pilot.population, 1)
-        while used := int(self.best.population.any(axis=0).sum()):
-            rival = _start(OverallChain(population.data, prior, used - 1, population.reach), most, rng)
-            # Between one-factor clusters and a population, the factor model's finer evidence has already decided.
-            if rival.evidence < self.best.evidence or _further_factors(rival) <= _further_factors(self.best):
-                break
-            self.best = rival
+        prior = pilot.prior
+        self.best, self.most, self.room = _best_start(pilot, most, rng), most, max(pilot.population, 1)
         model = new_ranked(self.best.data, slot_count(prior), most, *self.best.loading_prior)
         super().__init__(model, prior, np.abs(self.best.data @ self.best.data.T), SCHEDULE)
 
