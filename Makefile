@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/cofire serve
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # mypy and import-linter need the folders under their installed name, which .links gives them.
 lint: .venv/installed

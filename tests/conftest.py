@@ -115,11 +115,11 @@ def new_page(browser):
     A test that means to cause an error takes it out of `page.problems`.
     """
     pages = []
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=120_000)
 
     def make(**options):
         context = browser.new_context(**{"viewport": {"width": 1366, "height": 900}} | options)
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(120_000)
         page = context.new_page()
         page.problems = []
 
