@@ -82,7 +82,7 @@ window.cofire = window.cofire || {};
         h("a", { key: suffix, href: `${address}.${suffix}?${query}`, download: "", tabIndex: 0 }, name))));
 
   const Figure = ({ address, query, height, printable, every }) => {
-    const [box, plot, latest] = [React.useRef(), React.useRef(), React.useRef()];
+    const [box, plot, latest, drawing] = [React.useRef(), React.useRef(), React.useRef(), React.useRef()];
     const [chart, setChart] = React.useState(null);
     const [[seen, setSeen], [room, setRoom], [drawn, setDrawn]] = [React.useState(false), React.useState(0), React.useState("")];
     const [busy, setBusy] = React.useState(false);
@@ -99,7 +99,9 @@ window.cofire = window.cofire || {};
         sight.disconnect();
         size.disconnect();
         tip.hidden = true;
-        window.Plotly?.purge(inner);
+        inner.removeAllListeners?.();
+        // Plotly throws if a plot is purged while it draws, or while its timers for clicks and fonts are pending.
+        drawing.current?.finally(() => setTimeout(Plotly.purge, 1000, inner));
       };
     }, []);
 
@@ -129,7 +131,7 @@ window.cofire = window.cofire || {};
       // Zoom outlives a redraw as long as the axes stand for the same things.
       const layout = structuredClone({ ...chart.layout, ...size, uirevision: JSON.stringify(chart.axes) });
       thin(layout.xaxis, size.width - layout.margin.l);
-      Plotly.react(plot.current, chart.data, layout, CONFIG).then(() => setDrawn(chart.source));
+      drawing.current = Plotly.react(plot.current, chart.data, layout, CONFIG).then(() => setDrawn(chart.source));
       if (first) listen(plot.current, latest);
     }, [chart, size?.width, size?.height]);
 

@@ -91,9 +91,8 @@ def make_plan(recording: Recording, settings: Settings) -> Plan:
     warm_up = sum(pace.warm_up_seconds for pace in paces)
     draw = sum(pace.draw_seconds for pace in paces) + (warm_up / refit if refit else 0)
 
-    block = refit or (
-        250 if len(fitted) == 1 else 500
-    )  # a slice holds whole blocks, and sets up each panel's chain anew
+    # A slice holds whole blocks, and sets up each panel's chain anew.
+    block = refit or (250 if len(fitted) == 1 else 1000)
     groups = np.array_split(fitted, min(len(fitted), ceil(max(warm_up, block * draw) / (2 * SLICE_SECONDS))))
     blocks = int(np.clip(SLICE_SECONDS * len(groups) / (block * draw), 1, 4))
     return Plan(

@@ -149,3 +149,26 @@ def test_evidence_names_and_the_bundle(server, page, figures, save, small_record
     for text in (command, "Seen on day 2", f"1 · {hostile}", "Fails"):
         expect(page.locator("body")).to_contain_text(text)
     assert page.evaluate("[...document.images].every((one) => one.src.startsWith('data:') && one.naturalWidth)")
+
+
+def test_a_figure_that_is_left_while_it_is_drawn_is_released_only_afterwards(visit, page, figures):
+    visit("tab=clusters")
+    figures.drawn("coclustering")
+    page.evaluate("""() => {
+      const { react, purge } = Plotly;
+      let slow;
+      window.steps = [];
+      Plotly.react = async (plot, ...given) => {
+        await react(plot, ...given);
+        if (slow || !plot.closest("[data-name=atlas]")) return;
+        slow = plot;
+        cofire.go("?tab=export");
+        while (plot.isConnected) await new Promise(requestAnimationFrame);
+        await new Promise((later) => setTimeout(later, 1500));
+        steps.push("drawn");
+      };
+      Plotly.purge = (plot) => (plot === slow && steps.push("released"), purge(plot));
+      cofire.go("?tab=atlas");
+    }""")
+    page.wait_for_function("steps.length === 2")
+    assert page.evaluate("steps") == ["drawn", "released"]
