@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import dash_mantine_components as dmc
 from dash import Dash, Input, Output, _dash_renderer, dcc, html, remount
@@ -28,9 +29,11 @@ THEME: Any = {
     "colors": {"accent": ACCENT, "dark": DARK},
     "defaultRadius": 6,
 }
+ASSETS = Path(assets.__file__).parent
+# The icon is written into the page, or the browser would ask for it again at every change of the address.
 INDEX = """<!DOCTYPE html>
 <html lang="en">
-<head>{%metas%}<title>{%title%}</title><link rel="icon" href="PREFIX/assets/icons/logo.svg">{%css%}</head>
+<head>{%metas%}<title>{%title%}</title><link rel="icon" href="data:image/svg+xml,LOGO">{%css%}</head>
 <body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
 </html>"""
 
@@ -44,8 +47,8 @@ def mount(server: Flask, services: Services) -> Dash:
         server=server,  # type: ignore[arg-type]
         title="cofire",
         update_title="",
-        index_string=INDEX.replace("PREFIX", services.config.prefix),
-        assets_folder=str(Path(assets.__file__).parent),
+        index_string=INDEX.replace("LOGO", quote((ASSETS / "icons" / "logo.svg").read_bytes())),
+        assets_folder=str(ASSETS),
         routes_pathname_prefix="/",
         requests_pathname_prefix=services.config.prefix + "/",
         suppress_callback_exceptions=True,

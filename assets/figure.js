@@ -11,6 +11,7 @@ window.cofire = window.cofire || {};
     doubleClick: "reset",
     showAxisDragHandles: false,
   };
+  const REST = 8; // times the length of the last reply
 
   const library = document.currentScript.src.replace(/assets\/figure\.js.*/, "plotly.js");
   let loading;
@@ -87,6 +88,7 @@ window.cofire = window.cofire || {};
     const [[seen, setSeen], [room, setRoom], [drawn, setDrawn]] = [React.useState(false), React.useState(0), React.useState("")];
     const [busy, setBusy] = React.useState(false);
     const [due, setDue] = React.useState(false);
+    const replied = React.useRef(0);
     const source = `${address}.json?${query}`;
 
     React.useLayoutEffect(() => {
@@ -105,15 +107,18 @@ window.cofire = window.cofire || {};
       };
     }, []);
 
-    // One request at a time, so that a live figure on a slow line is late and not blank.
+    // One request at a time, so that a live figure on a slow line is late and not blank. After a slow reply it rests
+    // for longer, so that many viewers do not queue up behind each other.
     React.useEffect(() => {
       if (!seen || busy) return;
       if (chart?.source === source && !due) {
-        const timer = every && setTimeout(() => setDue(true), chart.data ? every : every / 3);
+        const timer = every && setTimeout(() => setDue(true), chart.data ? every + Math.min(REST * replied.current, 3000) : every / 3);
         return () => clearTimeout(timer);
       }
       setBusy(true);
-      Promise.all([fetch(source).then((reply) => reply.text()), plotly()])
+      const asked = performance.now();
+      const answer = fetch(source).finally(() => (replied.current = performance.now() - asked));
+      Promise.all([answer.then((reply) => reply.text()), plotly()])
         .then(([text]) => (text === chart?.text && source === chart.source ? chart : { ...JSON.parse(text), text, source }))
         .catch(() => (due && chart) || { error: "This figure could not be loaded. Reload the page to try again.", source })
         .then((found) => {

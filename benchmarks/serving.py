@@ -27,6 +27,7 @@ from cofire.worker.compiling import warm_up
 DEMO = demo().recording
 # What the Progress tab asks for, and how many seconds it waits after each answer.
 POLLS = {"status": 0.4, "log-posterior": 0.3, "clusters": 0.9, "alone": 0.9, "coclustering": 0.9}
+REST, LONGEST_REST = 8, 3  # a figure adds so many times the length of its last reply, as in assets/figure.js
 
 
 def tell(text: str) -> None:
@@ -126,7 +127,7 @@ def viewers(folder: Path, count: int = 30, seconds: float = 20) -> None:
             time.sleep(viewer / count)
             while time.monotonic() < began + seconds:
                 replies.append(timed(lambda: ask(connection, *request)))
-                time.sleep(POLLS[name])
+                time.sleep(POLLS[name] + (name != "status") * min(REST * replies[-1], LONGEST_REST))
             return replies
 
         with ThreadPoolExecutor(count * len(POLLS)) as pool:
