@@ -22,6 +22,7 @@ from cofire.worker.store.tables import JobRow
 
 SILENT_MINUTES: dict[str, float] = {leases.IMPORT: 15}  # a damaged file can send a library into an endless loop
 _PATIENCE = 0.5  # seconds to wait for a busy launcher: most imports end sooner than another could start
+_GRACE = 3  # seconds that a job without its token has to end by itself
 
 
 def spawn(config: Config, *arguments: str, **options: Any) -> "subprocess.Popen[str]":
@@ -115,6 +116,8 @@ class Isolation:
             with suppress(*DATABASE_AWAY), self.store.read() as session:
                 now = session.execute(state.where(JobRow.id == job.id)).first()
                 if not now or now.token != job.token:
+                    with suppress(Empty):  # a job gives up its token just before it ends
+                        return launcher.statuses.get(timeout=_GRACE)
                     raise leases.Lost
                 if now != seen:
                     seen, since = now, time.monotonic()

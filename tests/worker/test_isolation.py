@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ from cofire.worker.slots import Slots
 
 def parents(job):
     print("0")
+    end = os._exit
+    os._exit = lambda status: (time.sleep(0.7), end(status))  # as on a busy machine: done, but not yet gone
     return {"process": os.getpid(), "launcher": os.getppid()}
 
 
