@@ -1,16 +1,20 @@
-PYTHON ?= python3
 BIN := .venv/bin
+UV := .uv/bin/uv
+# Only ready-made wheels are taken, so that a missing one is an error at once and never a long build.
+INSTALL := $(UV) pip install --quiet --python .venv --constraints constraints.txt --only-binary :all:
 
-.PHONY: run test lint
+.PHONY: run install test lint
 
 run: .venv/installed
 	$(BIN)/cofire serve
 
-test: .venv/installed
+install: .venv/installed .venv/installed-dev
+
+test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # mypy and import-linter need the folders under their installed name, which .links gives them.
-lint: .venv/installed
+lint: install
 	mkdir -p .links/cofire
 	for folder in app assets core worker; do ln -sfn ../../$$folder .links/cofire/$$folder; done
 	$(BIN)/ruff check .
@@ -18,7 +22,23 @@ lint: .venv/installed
 	$(BIN)/mypy
 	PYTHONPATH=.links $(BIN)/lint-imports
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
-	touch $@
+# Any Python will do to get uv. Inside this folder pyenv would run only the one that .python-version names.
+$(UV): constraints.txt
+	cd / && python3 -m venv --clear "$(CURDIR)/.uv"
+	.uv/bin/pip install --quiet --disable-pip-version-check --only-binary :all: --constraint constraints.txt uv
+	@touch $@
+
+.venv/pyvenv.cfg: .python-version | $(UV)
+	@$(UV) venv --quiet --clear .venv 2>.uv/venv.log || { \
+		echo "Install Python $$(cat .python-version) and try again: uv could not find or fetch it (see .uv/venv.log)." >&2; \
+		exit 1; }
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt | $(UV)
+	$(INSTALL) --editable .
+	@$(INSTALL) --no-binary mat-io --editable ".[matlab]" 2>.uv/matlab.log || \
+		echo "Going on without MATLAB's strings and tables: mat-io needs a C compiler (see .uv/matlab.log)." >&2
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(INSTALL) --editable ".[dev]"
+	@touch $@

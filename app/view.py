@@ -26,7 +26,7 @@ class View(BaseModel):
     quantity: int = Field(default=1, ge=1)
 
     @classmethod
-    def parse(cls, query: str | None) -> "View":
+    def parse(cls, query: str | None) -> View:
         """A value that makes no sense, as in a link that was cut short, gives way to the default."""
         given = parse_qs((query or "").removeprefix("?"))
         values: dict[str, Any] = {key: found[-1] for key, found in given.items()}

@@ -46,7 +46,7 @@ def row(*cells: object) -> None:
 
 
 def replicate(experiment: Callable[[np.random.Generator], list[float]], count: int) -> np.ndarray:
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
         return np.array(list(pool.map(experiment, np.random.default_rng(2004).spawn(count))))
 
 

@@ -5,13 +5,11 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.extending import overload
 from platformdirs import user_cache_path
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so reference counting (_nrt) is off: it would cost more than their arithmetic.
 # NaN and infinity keep their meaning, since -inf is the log weight of what a prior forbids.
@@ -34,7 +32,7 @@ def _cache_folder() -> Path:
 CACHE = _cache_folder()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, may not allocate, and is cached on disk."""
     config: Any = numba.config
     usual, config.CACHE_DIR = config.CACHE_DIR, str(CACHE)
@@ -44,19 +42,21 @@ def kernel(function: Function) -> Function:
         config.CACHE_DIR = usual
 
 
-def step(function: Function) -> Function:
+def step[Function: Callable[..., Any]](function: Function) -> Function:
     """Make a function callable from kernels. From Python it stays a plain function."""
     overload(function, jit_options=_OPTIONS, strict=False)(lambda *args: function)
     return function
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `step`, for small functions inside hot loops."""
     overload(function, jit_options=_OPTIONS | {"forceinline": True}, strict=False)(lambda *args: function)
     return function
 
 
-def implements(generic: Callable[..., Any], state: type, hot: bool = False) -> Callable[[Function], Function]:
+def implements[Function: Callable[..., Any]](
+    generic: Callable[..., Any], state: type, hot: bool = False
+) -> Callable[[Function], Function]:
     """Make a function what `generic` does when its first argument is the named tuple `state`.
 
     Dispatch on the type keeps kernels cacheable, which passing a compiled function would not.

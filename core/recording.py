@@ -107,7 +107,7 @@ class Recording:
         neurons: np.ndarray | slice = slice(None),
         trials: np.ndarray | slice = slice(None),
         bins: np.ndarray | slice = slice(None),
-    ) -> "Recording":
+    ) -> Recording:
         """The part of the recording at these positions or masks."""
         return replace(
             self,

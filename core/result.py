@@ -99,7 +99,7 @@ class Result:
             np.savez(file, header=json.dumps(plain), **arrays)
 
     @classmethod
-    def load(cls, path: Path) -> "Result":
+    def load(cls, path: Path) -> Result:
         with np.load(path) as stored:
             arrays = dict(stored)
         plain = json.loads(str(arrays.pop("header")))

@@ -40,6 +40,7 @@ def test_every_imported_library_is_a_dependency():
             names = [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
             imported |= {name.partition(".")[0] for name in names}
     parts_of_others = {"jinja2", "kombu", "llvmlite", "markupsafe", "pydantic_core", "werkzeug"}
-    declared, providers = set(map(plain, PROJECT["project"]["dependencies"])), packages_distributions()
+    required = PROJECT["project"]["dependencies"] + PROJECT["project"]["optional-dependencies"]["matlab"]
+    declared, providers = set(map(plain, required)), {"matio": ["mat-io"]} | packages_distributions()
     libraries = imported - sys.stdlib_module_names - parts_of_others - {"cofire"}
     assert not {name for name in libraries if not declared & set(map(plain, providers[name]))}

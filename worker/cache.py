@@ -3,12 +3,9 @@
 from collections.abc import Callable, Hashable
 from functools import lru_cache
 from threading import Lock
-from typing import Generic, TypeVar
-
-Value = TypeVar("Value")
 
 
-class Cache(Generic[Value]):
+class Cache[Value]:
     """Keeps the values used last. Of the threads that want the same missing one, one makes it and the others wait."""
 
     def __init__(self, size: int) -> None:

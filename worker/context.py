@@ -1,7 +1,5 @@
 """What a job's function is given."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from functools import cached_property

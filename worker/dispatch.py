@@ -19,7 +19,7 @@ KEEPALIVE = {"TCP_KEEPIDLE": 3, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3}  # so that
 log = logging.getLogger(__name__)
 
 
-def make_celery(config: Config) -> "Celery":
+def make_celery(config: Config) -> Celery:
     from celery import Celery
 
     options: dict[str, Any] = {"socket_timeout": 5, "socket_connect_timeout": 2, "socket_keepalive": True}

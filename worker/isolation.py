@@ -25,7 +25,7 @@ _PATIENCE = 0.5  # seconds to wait for a busy launcher: most imports end sooner 
 _GRACE = 3  # seconds that a job without its token has to end by itself
 
 
-def spawn(config: Config, *arguments: str, **options: Any) -> "subprocess.Popen[str]":
+def spawn(config: Config, *arguments: str, **options: Any) -> subprocess.Popen[str]:
     """A Python child whose standard input closes when this process ends, however it ends; see `when_orphaned`."""
     command, environment = [sys.executable, "-P", "-m", *arguments], config.environment()
     return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, text=True, process_group=0, **options)

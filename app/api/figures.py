@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TypeVar
 
 from flask import Response, request
 
@@ -19,8 +18,6 @@ from cofire.app.server.studies import study_of
 from cofire.app.services import NotFound
 from cofire.app.view import View
 from cofire.core.errors import InputError
-
-Found = TypeVar("Found")
 
 RECORDING_FIGURES = {
     "by-trial": preview.by_trial,
@@ -75,7 +72,7 @@ def figure_response(draw: Callable[[], Chart], name: str) -> Response:
     return attachment(figure_file(chart, suffix), name)
 
 
-def _named(offered: Mapping[str, Found], name: str) -> Found:
+def _named[Found](offered: Mapping[str, Found], name: str) -> Found:
     stem, _, suffix = name.rpartition(".")
     if stem not in offered or suffix not in (*FIGURE_FORMATS, "json"):
         names = ", ".join(offered) or "none"

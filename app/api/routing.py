@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from flask import Blueprint, Response, abort, request
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
@@ -11,8 +11,6 @@ from pydantic_core import to_json
 
 from cofire.app.server.guard import rule
 from cofire.core.errors import InputError
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
 adapter = cache(TypeAdapter)
@@ -33,7 +31,9 @@ class Operation(NamedTuple):
 OPERATIONS: list[Operation] = []
 
 
-def route(method: str, path: str, status: int = 200, raw: bool = False) -> Callable[[Function], Function]:
+def route[Function: Callable[..., Any]](
+    method: str, path: str, status: int = 200, raw: bool = False
+) -> Callable[[Function], Function]:
     """A parameter comes from the path if it is named there, from JSON if it is called `body`, else from the query."""
 
     def register(function: Function) -> Function:

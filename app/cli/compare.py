@@ -1,7 +1,5 @@
 """`cofire compare`: a fit beside another fit of the same recording, or beside a reference clustering."""
 
-from __future__ import annotations
-
 import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -62,7 +60,7 @@ def _arrays(path: Path) -> Clustering:
             membership, correlation = stored.get("membership"), stored.get("correlation")
         if correlation is not None and correlation.shape != (len(neuron),) * 2:
             raise ValueError
-    except (BadZipFile, KeyError, ValueError):
+    except BadZipFile, KeyError, ValueError:
         raise InputError(
             f"{path} is not a result. Expected the folder of a fit, or an NPZ with neuron, cluster and perhaps a "
             "neuron x neuron correlation."

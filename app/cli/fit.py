@@ -1,7 +1,5 @@
 """`cofire fit`: a whole run in this process."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path

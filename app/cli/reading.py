@@ -1,9 +1,6 @@
 """The options that say how to read a file, which `fit` and `inspect` share."""
 
-from __future__ import annotations
-
 import argparse
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args, get_origin
@@ -34,8 +31,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         kind = get_args(field.annotation)[0]
         values = "|".join(get_args(kind)) if get_origin(kind) is Literal else "X"
         group.add_argument(f"--{name.replace('_', '-')}", dest=f"map_{name}", metavar=values, help=field.description)
-    # argparse would take the -0.2,0.8 of a window for an option.
-    parser._negative_number_matcher = re.compile(r"-\.?\d")
 
 
 def check_output(args: argparse.Namespace, output: Path | None) -> None:

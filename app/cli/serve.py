@@ -1,7 +1,5 @@
 """`cofire serve`: the web process, and on a laptop its worker too."""
 
-from __future__ import annotations
-
 import gc
 import logging
 import signal

@@ -1,7 +1,5 @@
 """What the commands that open the store have in common."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """What the commands that compute in this process have in common: their cores and their progress bar."""
 
-from __future__ import annotations
-
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator

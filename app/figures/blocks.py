@@ -17,7 +17,7 @@ MOST_BETWEEN = 10
 
 
 @lru_cache(2)
-def block_draws(study: Study, cell: Cell | None) -> tuple[list[int], "Blocks"]:
+def block_draws(study: Study, cell: Cell | None) -> tuple[list[int], Blocks]:
     """The numbers of the blocks and their draws, for the whole recording or for a cell that was fitted by itself."""
     from cofire.core.models.block.canonical import reported_blocks
 

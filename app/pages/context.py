@@ -1,19 +1,17 @@
 """How a page reaches the services, declares a callback, and moves the browser."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from dash import set_props
 
 from cofire.app.server.guard import services
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 # Dash's own `callback` hands its list to the first app in a process and leaves none for a second.
 CALLBACKS: list[tuple[tuple[Any, ...], dict[str, Any], Callable[..., Any]]] = []
 
 
-def callback(*dependencies: Any, **options: Any) -> Callable[[Function], Function]:
+def callback[Function: Callable[..., Any]](*dependencies: Any, **options: Any) -> Callable[[Function], Function]:
     """As `dash.callback`. It waits for an input to change, unless `prevent_initial_call=False` is given."""
 
     def record(function: Function) -> Function:

@@ -4,7 +4,7 @@ import inspect
 import ipaddress
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Literal, NamedTuple, TypeVar, cast
+from typing import Any, Literal, NamedTuple, cast
 from urllib.parse import urlsplit
 
 from flask import abort, current_app, g, request, session
@@ -15,7 +15,6 @@ from cofire.worker.store.tables import RecordingRow, RunRow
 
 Standing = Literal["anyone", "visitor", "member", "admin"]  # a visitor is a member, or holds a link
 OPEN_ASSETS = ("/assets/fonts/", "/assets/icons/")  # the sign-in page shows them
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Rule(NamedTuple):
@@ -38,7 +37,7 @@ def actor() -> Actor:
     return g.actor
 
 
-def rule(
+def rule[Function: Callable[..., Any]](
     need: Need | Standing, *, run: str | None = None, recording: str | None = None
 ) -> Callable[[Function], Function]:
     """Declare who may reach a route or a Dash callback, and check it before the function runs.

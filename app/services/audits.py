@@ -1,7 +1,5 @@
 """A recording's audit, and acting on it."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,6 +1,6 @@
 """What all services share: the store, the access check and the per-user limits."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import ColumnElement, and_, bindparam, func, select, true
 from sqlalchemy.orm import Session
@@ -16,7 +16,6 @@ from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow, Upl
 
 LONGEST_NAME = 200
 
-Guarded = TypeVar("Guarded", RecordingRow, RunRow)
 
 # What every poll asks is built once, since building a statement costs more than running it.
 _BY_ID: Any = {table: select(table).where(table.id == bindparam("id")) for table in (RecordingRow, RunRow)}
@@ -27,7 +26,7 @@ class Service:
         self.store, self.dispatcher, self.config = store, dispatcher, store.config
         self._alive = select(WorkerRow).where(WorkerRow.until > store.now)
 
-    def open(
+    def open[Guarded: (RecordingRow, RunRow)](
         self, session: Session, actor: Actor, need: Need, table: type[Guarded], row_id: Any, trashed: bool = False
     ) -> Guarded:
         """The recording or run, if the actor may. In a transaction that writes, it is locked too."""
@@ -41,7 +40,9 @@ class Service:
         assert row
         return row
 
-    def look(self, actor: Actor, need: Need, table: type[Guarded], row_id: Any) -> Guarded:
+    def look[Guarded: (RecordingRow, RunRow)](
+        self, actor: Actor, need: Need, table: type[Guarded], row_id: Any
+    ) -> Guarded:
         """`open`, for when the row is all that is wanted."""
         row = None
         if isinstance(row_id, str):

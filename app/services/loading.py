@@ -1,7 +1,5 @@
 """Recordings and results from the store's files. Those used last are kept in memory."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

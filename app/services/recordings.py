@@ -1,7 +1,5 @@
 """Recordings: importing, re-reading with other answers, finding, renaming and sharing."""
 
-from __future__ import annotations
-
 import builtins
 import secrets
 import time

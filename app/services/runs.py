@@ -1,7 +1,5 @@
 """Runs: starting, following, stopping, extending, annotating, and reading what they found."""
 
-from __future__ import annotations
-
 import builtins
 import time
 from pathlib import Path

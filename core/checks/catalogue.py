@@ -1,7 +1,5 @@
 """The checks by name, with their arguments, for the command line and the workers. It imports nothing heavy."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 

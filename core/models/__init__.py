@@ -132,7 +132,7 @@ MODELS = {
 _CLUSTER_NOISE = "scalar.model:ClusterNoiseModel"
 
 
-def model_class(name: str, noise: str = "neuron") -> type["Model"]:
+def model_class(name: str, noise: str = "neuron") -> type[Model]:
     path = _CLUSTER_NOISE if (name, noise) == ("factor", "cluster") else MODELS[name].path
     module, _, attribute = path.partition(":")
     return getattr(import_module(f"{__name__}.{module}"), attribute)

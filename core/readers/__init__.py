@@ -1,7 +1,5 @@
 """One reader per file format, behind `read`. Nothing heavy is imported until a file is opened."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 

@@ -25,7 +25,7 @@ class Trials(NamedTuple):
     condition: np.ndarray
     covariates: dict[str, np.ndarray]
 
-    def take(self, places: np.ndarray) -> "Trials":
+    def take(self, places: np.ndarray) -> Trials:
         return Trials(self.kept[places], self.condition[places], {n: c[places] for n, c in self.covariates.items()})
 
 

@@ -87,7 +87,7 @@ def unpacking(path: Path) -> Iterator[None]:
     """Around a format's library, each of which has its own ways to fail on a damaged file."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         detail = str(error).replace(str(path), path.name).partition("\n")[0][:160] or type(error).__name__

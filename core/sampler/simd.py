@@ -52,7 +52,7 @@ def _operation(arity: int, emit: Callable[..., ir.Value], returns: Any = _NUMBER
             filling = not isinstance(kind, _Vector)
             return _repeat(builder, context.cast(builder, value, kind, types.float32)) if filling else value
 
-        return emit(builder, *map(as_lanes, signature.args, values))
+        return emit(builder, *map(as_lanes, signature.args, values, strict=True))
 
     names = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in "abc"[:arity]]
     typer.__signature__ = Signature(names)  # type: ignore[attr-defined]  # numba counts the arguments by it

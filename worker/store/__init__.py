@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import (
     URL,
@@ -31,8 +31,6 @@ from cofire.worker.store.tables import Base
 
 log = logging.getLogger(__name__)
 
-
-Value = TypeVar("Value")
 
 _remembered: ContextVar[dict[Hashable, Any] | None] = ContextVar("remembered", default=None)
 
@@ -68,7 +66,7 @@ class Store:
         finally:
             _remembered.reset(before)
 
-    def recall(self, key: Hashable, read: Callable[[Session], Value]) -> Value:
+    def recall[Value](self, key: Hashable, read: Callable[[Session], Value]) -> Value:
         known = _remembered.get()
         known = {} if known is None else known
         if key not in known:

@@ -45,7 +45,7 @@ def back_up(store: Store, out: IO[bytes]) -> str:
             try:
                 with path.open("rb") as file:
                     checksums[name] = _add(archive, name, file)
-            except (IsADirectoryError, FileNotFoundError):  # a file that was tidied away meanwhile
+            except IsADirectoryError, FileNotFoundError:  # a file that was tidied away meanwhile
                 continue
         if missing := _needed(rows) - set(checksums):
             raise InputError(

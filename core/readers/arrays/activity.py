@@ -42,7 +42,7 @@ def read_variables(source: Source, variables: dict[str, Variable]) -> Recording:
     if variable.parts is not None:
         array = _evened(source, name, array, variable.parts, axes)
     array = array.transpose([axes.index(axis) for axis in ORDER if axis in axes])
-    array = np.expand_dims(array, [place for place, axis in enumerate(ORDER) if axis not in axes])
+    array = np.expand_dims(array, tuple(place for place, axis in enumerate(ORDER) if axis not in axes))
     neurons, conditions, repeats, bins = array.shape
     counts = array.reshape(neurons, -1, bins)
     note_stray_labels(source, vectors, counts.shape)

@@ -20,7 +20,7 @@ class Variable(NamedTuple):
     parts: np.ndarray | None = None  # the cells of a cell array, where they differ in size
 
     @classmethod
-    def of(cls, array: np.ndarray) -> "Variable":
+    def of(cls, array: np.ndarray) -> Variable:
         return cls(array.shape, array.dtype, lambda: array)
 
     @property

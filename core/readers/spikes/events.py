@@ -24,7 +24,7 @@ def on_clock(events: dict[str, np.ndarray]) -> list[str]:
     def rises(times: np.ndarray) -> bool:
         steps = np.diff(times[np.isfinite(times)])
         numbering = len(events) > 1 and times[0] in (0, 1) and (steps == 1).all()
-        return len(times) == 1 or (len(steps) > 0 and (steps > 0).mean() > 0.9 and not numbering)
+        return bool(len(times) == 1 or (len(steps) > 0 and (steps > 0).mean() > 0.9 and not numbering))
 
     return [name for name, times in events.items() if rises(times)]
 

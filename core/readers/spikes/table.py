@@ -62,7 +62,7 @@ def _one_clock(trial: Key, times: np.ndarray) -> bool:
     np.minimum.at(first, trial.codes, times)
     np.maximum.at(last, trial.codes, times)
     order = np.argsort(first)
-    return len(order) > 1 and (first[order][1:] >= last[order][:-1]).mean() > 0.9
+    return len(order) > 1 and bool((first[order][1:] >= last[order][:-1]).mean() > 0.9)
 
 
 def _note_gaps(table: Table, trial: Key) -> None:
