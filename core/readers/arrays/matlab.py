@@ -1,8 +1,10 @@
 """What MATLAB 5 and 7.3 have in common. Both are read into a tree of `cells`, with MATLAB's own order of axes."""
 
+import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -14,41 +16,46 @@ from cofire.core.readers.names import listed, named
 from cofire.core.readers.source import Source
 from cofire.core.recording import Recording
 
-_NAMELESS = "None"  # what SciPy calls every variable that is an object
-_CONVERT = (
-    "MATLAB's objects need the package mat-io, which is not installed or failed on these. Convert strings and "
-    "categoricals with cellstr, and tables with table2struct."
-)
+_CONVERT = "convert strings and categoricals with cellstr, and tables with table2struct."
 
 
 def read_tree(source: Source, tree: dict[str, Any], has_objects: bool) -> Recording:
     variables, unread = flatten(tree)
     remedy = "Save what you need of it as arrays of numbers, or as cellstr."
     if unread and has_objects:
+        matio = _import_matio(source, unread)
         try:
-            variables, unread = flatten(_with_objects(source.path, tree, unread))
+            variables, unread = flatten(_with_objects(matio, source.path, tree, unread))
         except Exception:  # the form of objects is not published, and the other variables still serve
-            remedy = _CONVERT
+            remedy = f"The package mat-io failed on this file. In MATLAB, {_CONVERT}"
     if unread:
-        names = ("a MATLAB object" if name == _NAMELESS else name for name in unread)
-        source.note(why := f"Cannot read {listed(names)}. {remedy}")
-        may_be_condition = named(unread, "condition") or _NAMELESS in unread
-        if may_be_condition and not (named(variables, "condition") or source.events):
+        source.note(why := f"Cannot read {listed(unread)}. {remedy}")
+        if named(unread, "condition") and not (named(variables, "condition") or source.events):
             source.need("condition", f"{why} Or go on with another condition?", [*variables, NONE])
     if "D.data" in variables and len(variables["D.data"].shape) == 3:  # DataHigh: a struct per trial, neuron x time
         variables["D.data"] = variables["D.data"]._replace(axes=("trial", "neuron", "bin"))
     return read_variables(source, variables)
 
 
-def _with_objects(path: Path, tree: dict[str, Any], unread: list[str]) -> dict[str, Any]:
-    """Only the variables that hold objects go to mat-io, which is slow to start and loads all of each at once."""
-    import matio
+def _import_matio(source: Source, unread: list[str]) -> ModuleType:
+    """Labels can be in an object of any name, so without the library the file is not read at all."""
+    try:
+        import matio
+    except ImportError:
+        raise source.error(
+            f"{listed(unread)} may hold labels, but MATLAB's strings, categoricals and tables need the package mat-io. "
+            f'With a C compiler installed, run: pip --python "{sys.executable}" install "mat-io>=1.0.2"\n'
+            f"Or, in MATLAB, {_CONVERT}"
+        ) from None
+    return matio
 
-    sound = {name: tree[name] for name in tree.keys() - {name.partition(".")[0] for name in unread}}
+
+def _with_objects(matio: ModuleType, path: Path, tree: dict[str, Any], unread: list[str]) -> dict[str, Any]:
+    """Only the variables that hold objects go to mat-io, which is slow to start and loads all of each at once."""
+    names = sorted({name.partition(".")[0] for name in unread})
     with warnings.catch_warnings(action="ignore"):
-        names = list(matio.whosmat(path))
-        values = matio.load_from_mat(path, variable_names=[name for name in names if name not in sound])
-    return {name: sound[name] if name in sound else as_node(values[name]) for name in names}
+        values = matio.load_from_mat(path, variable_names=names)
+    return tree | {name: as_node(values[name]) for name in names}
 
 
 def as_node(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """MATLAB's strings, categoricals and tables."""
 
 import sys
+from unittest.mock import Mock
 
 import h5py
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from writers import cells, long_frame, neuron_frame, small
 
 from cofire.core import read
+from cofire.core.errors import InputError
 from cofire.core.readers import examine
 
 matio = pytest.importorskip("matio")
@@ -72,11 +74,26 @@ def test_a_table_with_an_array_in_each_row(saved):
     assert found.condition.tolist() == BASE.condition.tolist()
 
 
-def test_without_the_library_the_rest_is_read_and_the_condition_is_not_overlooked(saved, monkeypatch):
-    path = saved(x=BASE.counts, condition=strings(SIDES))
+@pytest.mark.parametrize("name", ["condition", "target"])
+@pytest.mark.parametrize("answers", [AXES, AXES | {"condition": "none"}])
+def test_without_the_library_the_file_stops_with_the_command_that_installs_it(saved, monkeypatch, name, answers):
+    path = saved(x=BASE.counts, **{name: strings(SIDES)})
     monkeypatch.setitem(sys.modules, "matio", None)
+    with pytest.raises(InputError, match=rf'a.mat: {name} may hold labels.* install "mat-io>=1.0.2"'):
+        read(path, answers)
+
+
+def test_a_file_without_objects_needs_no_library(saved, monkeypatch):
+    path = saved(x=BASE.counts, condition=BASE.condition)
+    monkeypatch.setitem(sys.modules, "matio", None)
+    assert read(path, AXES).condition.tolist() == BASE.condition.tolist()
+
+
+def test_when_the_library_fails_the_rest_is_read_and_the_condition_is_not_overlooked(saved, monkeypatch):
+    path = saved(x=BASE.counts, condition=strings(SIDES))
+    monkeypatch.setattr(matio, "load_from_mat", Mock(side_effect=ValueError))
     (question,) = examine(path, AXES).report.questions
-    assert question.field == "condition" and "cellstr" in question.question
+    assert question.field == "condition" and "Cannot read condition" in question.question
     np.testing.assert_array_equal(read(path, AXES | {"condition": "none"}).counts, BASE.counts)
 
 
