@@ -18,12 +18,15 @@ from cofire.worker.config import Config
 from cofire.worker.slots import Slots
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item, call):
+def forbid_skipping_in_ci():
     report = yield
     if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
         report.outcome, report.longrepr = "failed", f"No test may be skipped in CI: {report.longrepr[2]}"
     return report
+
+
+# A test's skip and a whole module's are reported through different hooks.
+pytest_runtest_makereport = pytest_make_collect_report = pytest.hookimpl(wrapper=True)(forbid_skipping_in_ci)
 
 
 def pytest_configure(config):
