@@ -21,6 +21,7 @@ from cofire.worker.slots import SPARE, Slots
 from cofire.worker.store import Store
 from cofire.worker.store.tables import WorkerRow
 from cofire.worker.tidying import tidy
+from cofire.worker.waiting import when_database_answers
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ class Worker:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: threading.Thread(target=self.stop).start())
 
-        self._renew()
+        when_database_answers(self.store, self._renew)
         _repeat(self._renew, min(1, config.lease_seconds / 4))
         _repeat(self._sweep, 0.3)
         _repeat(self._free_memory, 20)

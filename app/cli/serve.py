@@ -33,13 +33,14 @@ def run(args: Namespace) -> None:
     from cofire.app.services import Services
     from cofire.worker.embedded import supervised
     from cofire.worker.store import Store
+    from cofire.worker.waiting import when_database_answers
 
     config = configure(args)
     with reaching_database():
-        Store(config).wait()
-        services = Services(config)
+        services = when_database_answers(Store(config), lambda: Services(config))
+        has_login = when_database_answers(services.store, services.accounts.required)
     hosts = (config.host, urlsplit(config.public_url).hostname or config.host)
-    if not services.accounts.required() and (config.trusted_proxy or not all(map(is_loopback, hosts))):
+    if not has_login and (config.trusted_proxy or not all(map(is_loopback, hosts))):
         raise InputError(
             "Without accounts anyone who reached this server could read and delete everything, so it serves only "
             "this computer. To share it, first run: cofire admin create NAME"
@@ -47,7 +48,8 @@ def run(args: Namespace) -> None:
     listener = _listen(config)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with supervised(services.store, "cofire.app.cli", "worker", "--supervised") if config.embedded else nullcontext():
-        server = import_module("waitress").create_server(create_app(services), sockets=[listener], **_options(config))
+        app = when_database_answers(services.store, lambda: create_app(services))
+        server = import_module("waitress").create_server(app, sockets=[listener], **_options(config))
         host, port = listener.getsockname()[:2]
         address = config.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}"
         if config.log_format == "json":

@@ -25,8 +25,9 @@ def run(args: Namespace) -> int:
 
             return 0 if alive_on_this_host(store) else 1
         if not args.supervised:
-            store.wait()
-            store.migrate()
+            from cofire.worker.waiting import when_database_answers
+
+            when_database_answers(store, store.migrate)
 
     from cofire.app.services.kinds import KINDS
     from cofire.worker.isolation import when_orphaned

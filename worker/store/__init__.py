@@ -1,6 +1,5 @@
 """The only truth about recordings, runs and work: a database, and the files that its rows name."""
 
-import logging
 import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -21,16 +20,12 @@ from sqlalchemy import (
     func,
     make_url,
 )
-from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from cofire.core.errors import InputError
 from cofire.worker.config import Config
 from cofire.worker.store.files import Files
 from cofire.worker.store.tables import Base
-
-log = logging.getLogger(__name__)
-
 
 _remembered: ContextVar[dict[Hashable, Any] | None] = ContextVar("remembered", default=None)
 
@@ -77,17 +72,6 @@ class Store:
     def close(self) -> None:
         self.engine.dispose()
         self._reader.dispose()
-
-    def wait(self, seconds: int = 60) -> None:
-        """PostgreSQL may still be starting, as after a power cut."""
-        for _ in range(seconds if self.postgres else 0):
-            try:
-                self.engine.connect().close()
-                break
-            except OperationalError as error:
-                log.warning("waiting for the database", extra={"reason": str(error.orig)})
-                time.sleep(1)
-        self.close()
 
     def migrate(self, revision: str = "head", afresh: bool = False) -> None:
         """Bring the tables up to date, or make them `afresh` and empty. Processes that start together take turns."""
