@@ -20,6 +20,8 @@ x-cofire: &cofire
   depends_on:
     postgres:
       condition: service_healthy
+    carry-over:
+      condition: service_completed_successfully
     redis:
       condition: service_healthy
   environment:
@@ -67,7 +69,7 @@ services:
   # It needs no volume: what is to be done is in PostgreSQL.
   redis:
     <<: *service
-    image: redis:7-alpine
+    image: redis:8-alpine
     command: [redis-server, --save, "", --appendonly, "no"]
     healthcheck:
       test: [CMD, redis-cli, -p, "6379", ping]
@@ -75,17 +77,43 @@ services:
 
   postgres:
     <<: *service
-    image: postgres:15-alpine
+    image: postgres:18-alpine
     environment:
       POSTGRES_USER: cofire
       POSTGRES_PASSWORD: *password
     volumes:
-      - database:/var/lib/postgresql/data
+      - database-18:/var/lib/postgresql
     healthcheck:
       test: [CMD, pg_isready, -h, 127.0.0.1, -p, "5432", -U, cofire]
       interval: 5s
 
+  # PostgreSQL cannot open the files of an older major version. If the volume of cofire 0.1.0 holds a database, this
+  # copies it over once, in one transaction, and leaves the original. cofire does not start until it has succeeded.
+  carry-over:
+    image: postgres:15-alpine
+    user: postgres
+    working_dir: /var/lib/postgresql/data
+    volumes:
+      - database:/var/lib/postgresql/data
+    depends_on:
+      postgres:
+        condition: service_healthy
+    environment:
+      PGUSER: cofire
+      PGPASSWORD: *password
+    command:
+      - sh
+      - -ec
+      - |
+        test -e PG_VERSION && test ! -e carried-over.sql || exit 0
+        pg_ctl start --pgdata . --timeout 3600 --options "-h '' -k /tmp"
+        trap 'pg_ctl stop --pgdata .' EXIT
+        pg_dump --host /tmp --file dump.sql
+        psql postgresql://cofire@postgres:5432/cofire --single-transaction --set ON_ERROR_STOP=1 --file dump.sql
+        mv dump.sql carried-over.sql
+
 volumes:
   data:
   database:
+  database-18:
   kernels:

@@ -4,17 +4,19 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 import requests
 import yaml
 from playwright.sync_api import expect
-from servers import Postgres, Process, Redis, free_port
+from servers import Postgres, Process, Redis, free_port, postgres_program
 
+from cofire.app.services import LOCAL, Services
 from cofire.core.readers import native
 from cofire.worker.config import Config
 
@@ -40,10 +42,46 @@ def test_the_file_is_valid_and_closed_by_default(tmp_path):
     assert "put it in .env" in compose_config(tmp_path)
     services = compose_config(tmp_path, COFIRE_DATABASE_PASSWORD="chosen")
     assert [name for name, service in services.items() if "ports" in service] == ["web"]
-    assert all("healthcheck" in service and "restart" in service for service in services.values())
+    assert [name for name, service in services.items() if not {"healthcheck", "restart"} <= service.keys()] == [
+        "carry-over"
+    ]
+    for name in ("web", "worker"):
+        assert services[name]["depends_on"]["carry-over"]["condition"] == "service_completed_successfully"
     assert re.findall(r"^USER (.*)", (ROOT / "Dockerfile").read_text(), re.M) == ["cofire"]
     variables = {f"COFIRE_{name.upper()}" for name in Config.model_fields}
     assert variables == set(services["worker"]["environment"]) and all(f"`{name}`" in MANUAL for name in variables)
+
+
+@pytest.mark.usefixtures("postgres_server")  # only to be skipped where it is absent
+def test_the_database_of_an_older_volume_is_carried_over_once(tmp_path, small_recording):
+    service = compose_config(tmp_path, COFIRE_DATABASE_PASSWORD=PASSWORD)["carry-over"]
+
+    def carry_over(volume, target):
+        command = [part.replace("@postgres:5432", f"@127.0.0.1:{target.port}") for part in service["command"]]
+        path = f"{Path(postgres_program('pg_ctl')).parent}{os.pathsep}{os.environ['PATH']}"
+        environment = service["environment"] | {"PATH": path, "PGPORT": str(free_port())}
+        return subprocess.run(command, cwd=volume, env=environment, user=target.options.get("user")).returncode
+
+    def recordings(server, *added):
+        url = f"postgresql://cofire@127.0.0.1:{server.port}/cofire"
+        services = Services(Config(data_dir=tmp_path, database_url=url, database_password=PASSWORD))
+        with closing(services.store):
+            for name in added:
+                services.recordings.add(LOCAL, small_recording, name)
+            return {recording.name for recording in services.recordings.list(LOCAL)}
+
+    with Postgres(password=PASSWORD) as old, Postgres(password=PASSWORD) as new:
+        old.execute("CREATE DATABASE cofire")
+        recordings(old, "Zoë's")
+        old.stop(signal.SIGINT)
+        assert carry_over(new.folder, new) == 0  # a new lab, whose older volume holds no database
+        assert carry_over(old.folder / "data", new) != 0  # the copy fails, for there is nowhere to put it
+        new.execute("CREATE DATABASE cofire")
+        assert carry_over(old.folder / "data", new) == 0
+        assert recordings(new, "later") == {"Zoë's", "later"}
+        assert carry_over(old.folder / "data", new) == 0
+        assert recordings(new) == {"Zoë's", "later"}
+        assert recordings(old.start()) == {"Zoë's"}
 
 
 class Stack(ExitStack):
@@ -110,7 +148,7 @@ def test_a_lab_works_behind_a_tls_proxy_under_a_prefix(tmp_path, new_page, small
         stack.enter_context(nginx(tmp_path, port, stack.port))
         assert requests.get(f"{url}/api/v1/recordings", verify=tmp_path / "cert.pem").status_code == 401
         stack.execute("web", "cofire", "admin", "create", "admin", input=PASSWORD.encode(), check=True)
-        for name in stack.services:
+        for name in stack.services.keys() - {"carry-over"}:
             wait_until(lambda name=name: stack.healthy(name))
 
         page = new_page(ignore_https_errors=True)
