@@ -28,6 +28,8 @@ _GRACE = 3  # seconds that a job without its token has to end by itself
 def spawn(config: Config, *arguments: str, **options: Any) -> subprocess.Popen[str]:
     """A Python child whose standard input closes when this process ends, however it ends; see `when_orphaned`."""
     command, environment = [sys.executable, "-P", "-m", *arguments], config.environment()
+    # Arrow's allocator would start a thread as it loads, and a process that forks should have only one.
+    environment["JE_ARROW_MALLOC_CONF"] = "background_thread:false"
     return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, text=True, process_group=0, **options)
 
 

@@ -11,7 +11,9 @@ import pytest
 from cofire.app.services import LOCAL
 from cofire.app.services.kinds import KINDS
 from cofire.worker.context import Kind
+from cofire.worker.isolation import Launcher
 from cofire.worker.slots import Slots
+from cofire.worker.store.tables import JobRow
 
 
 def parents(job):
@@ -47,3 +49,11 @@ def test_one_launcher_serves_job_after_job_and_is_replaced_if_it_dies(services, 
     third = done("parents").output
     os.kill(third["launcher"], signal.SIGKILL)
     assert third["launcher"] != first["launcher"]
+
+
+def test_the_launcher_has_no_second_thread_for_python_to_warn_of_at_a_fork(services, capfd):
+    launcher = Launcher(services.config)
+    launcher.start(JobRow(id="absent", token="none"), "unused")
+    assert launcher.statuses.get(timeout=120) == 0
+    launcher.kill()
+    assert not capfd.readouterr().err
