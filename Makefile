@@ -1,7 +1,6 @@
 BIN := .venv/bin
 UV := .uv/bin/uv
-# Only ready-made wheels are taken, so that a missing one is an error at once and never a long build.
-INSTALL := $(UV) pip install --quiet --python .venv --constraints constraints.txt --only-binary :all:
+INSTALL := $(UV) pip install --quiet --python .venv --constraints constraints.txt
 
 .PHONY: run install test lint
 
@@ -29,13 +28,13 @@ $(UV): constraints.txt
 	@touch $@
 
 .venv/pyvenv.cfg: .python-version | $(UV)
-	@$(UV) venv --quiet --clear .venv 2>.uv/venv.log || { \
+	@UV_HTTP_RETRIES=0 $(UV) venv --quiet --clear .venv 2>.uv/venv.log || { \
 		echo "Install Python $$(cat .python-version) and try again: uv could not find or fetch it (see .uv/venv.log)." >&2; \
 		exit 1; }
 
 .venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt | $(UV)
 	$(INSTALL) --editable .
-	@$(INSTALL) --no-binary mat-io --editable ".[matlab]" 2>.uv/matlab.log || \
+	@$(INSTALL) --editable ".[matlab]" 2>.uv/matlab.log || \
 		echo "Going on without MATLAB's strings and tables: mat-io needs a C compiler (see .uv/matlab.log)." >&2
 	@touch $@
 
