@@ -46,9 +46,10 @@ def run(args: Namespace) -> None:
             "this computer. To share it, first run: cofire admin create NAME"
         )
     listener = _listen(config)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with supervised(services.store, "cofire.app.cli", "worker", "--supervised") if config.embedded else nullcontext():
         app = when_database_answers(services.store, lambda: create_app(services))
+        # This replaces the handler that Dash sets, which deadlocks when the signal comes twice, as it does under make.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         server = import_module("waitress").create_server(app, sockets=[listener], **_options(config))
         host, port = listener.getsockname()[:2]
         address = config.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}"
