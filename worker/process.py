@@ -53,6 +53,18 @@ class Worker:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: threading.Thread(target=self.stop).start())
 
+        app = make_celery(config)
+
+        @app.task(name=TASK)
+        def work() -> None:
+            self.slots.work()
+
+        # One thread more than can be busy, so that messages which find no room are dropped at once.
+        threads = config.slots + SPARE + 1
+        quiet = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+        # Made before any thread sends a message: both import parts of Celery, in orders that can deadlock.
+        controller = app.WorkController(pool_cls="threads", concurrency=threads, consumer_cls=PromptConsumer, **quiet)
+
         when_database_answers(self.store, self._renew)
         _repeat(self._renew, min(1, config.lease_seconds / 4))
         _repeat(self._sweep, 0.3)
@@ -60,17 +72,8 @@ class Worker:
         _repeat(lambda: tidy(self.store), 600)
         threading.Thread(target=self._prepare, daemon=True).start()
 
-        app = make_celery(config)
-
-        @app.task(name=TASK)
-        def work() -> None:
-            self.slots.work()
-
         log.info("worker started", extra={"worker": self.slots.worker_id, "slots": config.slots})
-        # One thread more than can be busy, so that messages which find no room are dropped at once.
-        threads = config.slots + SPARE + 1
-        quiet = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
-        app.WorkController(pool_cls="threads", concurrency=threads, consumer_cls=PromptConsumer, **quiet).start()
+        controller.start()
         self.stop(1)
 
     def stop(self, code: int = 0) -> None:
