@@ -68,3 +68,12 @@ def test_a_damaged_backup_is_refused_and_can_be_followed_by_a_sound_one(original
         assert not services.accounts.exist()
     restore(services.store, io.BytesIO(archive))
     assert len(services.runs.list(owner)) == 2
+
+
+@pytest.mark.parametrize(("old", "new"), [(b'"format": 1', b'"format": 9'), (b'_num": "00', b'_num": "99')])
+def test_a_newer_backup_is_refused_before_anything_is_written(original, services, old, new):
+    secret = services.accounts.cookie_secret()
+    with pytest.raises(InputError, match="newer cofire"):
+        restore(services.store, io.BytesIO(original[2].replace(old, new, 1)))
+    assert not [kind for kind in KEPT if (services.config.data_dir / kind).exists()]
+    assert Services(services.config).accounts.cookie_secret() == secret

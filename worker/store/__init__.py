@@ -76,7 +76,6 @@ class Store:
     def migrate(self, revision: str = "head", afresh: bool = False) -> None:
         """Bring the tables up to date, or make them `afresh` and empty. Processes that start together take turns."""
         from alembic import command, util
-        from alembic.config import Config as AlembicConfig
 
         with self._writer.connect() as connection, ExitStack() as after:
             if not self.postgres:
@@ -91,12 +90,25 @@ class Store:
                 old = MetaData()
                 old.reflect(connection, only=lambda name, _: name in (*Base.metadata.tables, "alembic_version"))
                 old.drop_all(connection)
-            alembic = AlembicConfig(attributes={"connection": connection})
-            alembic.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
             try:
-                command.upgrade(alembic, revision)
+                command.upgrade(_alembic(connection=connection), revision)
             except util.CommandError as error:
                 raise InputError(f"This database was made by a newer cofire. Upgrade to open it. ({error})") from None
+
+
+def knows_revision(revision: str) -> bool:
+    """Whether `Store.migrate` can start from tables of this revision."""
+    from alembic.script import ScriptDirectory
+
+    return any(script.revision == revision for script in ScriptDirectory.from_config(_alembic()).walk_revisions())
+
+
+def _alembic(**attributes: Any) -> Any:
+    from alembic.config import Config as AlembicConfig
+
+    alembic = AlembicConfig(attributes=attributes)
+    alembic.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+    return alembic
 
 
 def _engine(config: Config, transactions: bool = True) -> Engine:

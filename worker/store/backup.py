@@ -13,7 +13,7 @@ from typing import IO, Any
 from sqlalchemy import JSON, Connection, MetaData, Table, inspect, select
 
 from cofire.core.errors import InputError
-from cofire.worker.store import Store
+from cofire.worker.store import Store, knows_revision
 from cofire.worker.store.files import KEPT, writing
 from cofire.worker.store.tables import Base
 
@@ -63,7 +63,7 @@ def restore(store: Store, source: IO[bytes]) -> str:
                 raise InputError("This server already holds accounts or recordings. Restore into an empty one.")
     try:
         rows = _unpack(store, source)
-    except (tarfile.TarError, ValueError, KeyError) as error:
+    except (tarfile.TarError, ValueError, LookupError, TypeError) as error:
         if isinstance(error, InputError):
             raise
         raise InputError(
@@ -83,9 +83,11 @@ def _unpack(store: Store, source: IO[bytes]) -> Rows:
     with tarfile.open(fileobj=source, mode="r|*") as archive:
         for member in archive:
             parts, file = PurePosixPath(member.name).parts, archive.extractfile(member) if member.isfile() else None
-            if file and member.name in (TABLES, CHECKSUMS):
+            if file and member.name in (TABLES, CHECKSUMS) and member.name not in texts:
                 texts[member.name] = file.read()
                 found[member.name] = hashlib.sha256(texts[member.name]).hexdigest()
+                if member.name == TABLES:
+                    _check_format(texts[TABLES])
             elif file and TABLES in texts and parts[0] in KEPT and ".." not in parts and "\\" not in member.name:
                 with writing(store.files.root.joinpath(*parts)) as partial, partial.open("w+b") as copy:
                     while chunk := file.read(2**20):
@@ -93,12 +95,16 @@ def _unpack(store: Store, source: IO[bytes]) -> Rows:
                     found[member.name] = _checksum(copy)
             else:
                 raise ValueError(member.name)
-    header = json.loads(texts[TABLES])
-    if header["format"] > FORMAT:
-        raise InputError("This backup was made by a newer cofire. Upgrade to restore it.")
     if json.loads(texts[CHECKSUMS]) | {CHECKSUMS: found[CHECKSUMS]} != found:
         raise ValueError(CHECKSUMS)
-    return header["rows"]
+    return json.loads(texts[TABLES])["rows"]
+
+
+def _check_format(tables: bytes) -> None:
+    """The tables come first in the archive, so this is known before any file is written."""
+    header = json.loads(tables)
+    if header["format"] > FORMAT or not knows_revision(header["rows"]["alembic_version"][0]["version_num"]):
+        raise InputError("This backup was made by a newer cofire. Upgrade to restore it.")
 
 
 def _tables(connection: Connection) -> list[Table]:
