@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cofire.core import versions
 from cofire.core.draws import Draws
 from cofire.core.models.base import Parameters
 from cofire.core.panels import panel_grid
@@ -9,6 +10,7 @@ from cofire.core.plan import Plan
 from cofire.core.posterior.coclustering import coclustering, less_luck
 from cofire.core.posterior.estimate import align, membership, point_estimate
 from cofire.core.result import EXCLUDED, Result, as_correlation, fitted_covariance
+from cofire.core.sampler.sweeps import QUANTITIES
 from cofire.core.verdict import Verdict
 
 SUMMARY_DRAWS = 2000  # over all panels: enough for a membership probability to two digits
@@ -64,14 +66,17 @@ def combine(plan: Plan, draws: Draws, verdict: Verdict) -> Result:
     if correlation is None:
         totals = np.zeros((2, neurons, neurons), np.float64)
         for panel, mask in enumerate(included):
-            fitted = fitted_covariance(plan.settings, parameters(panel), mask)
+            fitted = fitted_covariance(model.covariance, parameters(panel), mask)
             unit = extras["unit"][panel] if "unit" in extras else np.zeros(neurons)
             totals += np.nan_to_num([as_correlation(fitted), fitted * np.outer(unit, unit)])
         correlation = _mean(totals[0], included).astype(np.float32)
         covariance = {"covariance": _mean(totals[1], included)} if "unit" in extras else {}
     reasons = {i: model.excluded.get(i, "too little activity in every cell") for i in np.flatnonzero(~usable).tolist()}
+    named_own, named_shared = model.name_parameters(own, shared)
     return Result(
         settings=plan.settings,
+        sampler=versions.SAMPLER,
+        versions=versions.installed(),
         verdict=verdict,
         excluded={str(recording.neuron[neuron]): why for neuron, why in reasons.items()},
         notes=model.notes,
@@ -88,11 +93,13 @@ def combine(plan: Plan, draws: Draws, verdict: Verdict) -> Result:
         cell_cluster=np.where(included, cell_cluster, EXCLUDED).reshape(*grid, neurons),
         cell_draws=cell_draws.reshape(-1, *grid, neurons),
         draws=labels,
+        quantities=QUANTITIES,
         warm_up=draws.warm_up,
         trace=draws.trace,
         parameter_draws=kept,
-        own=own,
-        shared=shared,
+        own=named_own,
+        shared=named_shared,
+        form=model.FORM,
         extras=extras | covariance,
     )
 

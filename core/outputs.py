@@ -4,7 +4,6 @@ import csv
 import io
 import json
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ import numpy as np
 from cofire.core.posterior.coclustering import CALLED
 from cofire.core.posterior.diagnostics import effective_size, r_hat
 from cofire.core.result import Result
-from cofire.core.sampler.sweeps import QUANTITIES
 
 MOST_CELL_ENTRIES = 100_000_000
 FORMULA_STARTS = tuple("=+-@\t\r")
@@ -56,11 +54,17 @@ def _inert(values: list[Any]) -> list[Any]:
     return [f"'{value}" if value in risky else value for value in values] if risky else values
 
 
+def made_by(result: Result) -> dict[str, str]:
+    """The versions that made a result, which need not be those that export it."""
+    return result.versions | {"sampler": str(result.sampler)}
+
+
 def summary(result: Result) -> dict[str, Any]:
     trace = result.trace.mean(axis=2)
     return {
-        "version": version("cofire"),
-        "settings": result.settings.model_dump() | {"by": result.settings.scope},
+        "version": result.versions["cofire"],
+        "versions": made_by(result),
+        "settings": result.settings.model_dump(),
         "simulated": result.simulated,
         "converged": result.converged,
         "verdict": result.verdict.status,
@@ -69,7 +73,7 @@ def summary(result: Result) -> dict[str, Any]:
         "pair_error": result.verdict.error,
         "diagnostics": {
             name: {"r_hat": r_hat(trace[..., column]), "effective_size": effective_size(trace[..., column])}
-            for column, name in enumerate(QUANTITIES)
+            for column, name in enumerate(result.quantities)
         },
         "neurons": len(result.neuron),
         "clusters": max(int(result.cluster.max()), 0),

@@ -17,6 +17,7 @@ from cofire.core.models.base import Batch, Model
 from cofire.core.panels import panel_grid
 from cofire.core.recording import Recording
 from cofire.core.settings import Settings
+from cofire.core.stored_settings import resolved
 
 SLICE_SECONDS = 0.25
 MOST_NEURONS = 8000  # several N x N matrices are held at once
@@ -65,6 +66,7 @@ class Plan:
 
 def make_plan(recording: Recording, settings: Settings) -> Plan:
     """Prepare the data and cut the work. Raises InputError if the recording cannot be fitted this way."""
+    settings = resolved(settings)
     _check_size(recording, settings)
     if recording.is_profiles and not MODELS[settings.model].profiles:
         raise InputError(

@@ -1,9 +1,11 @@
 """What a run found. It keeps the label draws and computes a cell's matrices when asked."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -11,10 +13,13 @@ from cofire.core.errors import InputError
 from cofire.core.models import model_class
 from cofire.core.models.base import Parameters
 from cofire.core.posterior.coclustering import coclustering, together
+from cofire.core.posterior.covariance import FORMS
+from cofire.core.posterior.parameters import Named, NamedParameters
+from cofire.core.result_migrations import FORMAT, Stored, migrate
 from cofire.core.settings import Settings
+from cofire.core.stored_settings import from_stored, to_stored
 from cofire.core.verdict import Verdict
 
-FORMAT = 1
 EXCLUDED = -1
 
 
@@ -24,9 +29,13 @@ class Result:
 
     A pooled axis of the grid has length 1, so the overall scope has one cell. "Overall" arrays are about home clusters
     in the linked scope, and are means over the cells where cells were fitted by themselves.
+
+    A change to the fields needs a step in `result_migrations`.
     """
 
     settings: Settings
+    sampler: int  # the `versions.SAMPLER` that made it; 0 for release 0.1.0
+    versions: dict[str, str]  # of cofire, its numerical libraries and Python, when it was made
     verdict: Verdict
     excluded: dict[str, str]  # neuron ID -> reason
     notes: tuple[str, ...]
@@ -43,11 +52,13 @@ class Result:
     cell_cluster: np.ndarray  # C x B x N, numbered like `cluster`; -1 where the neuron could not be analysed
     cell_draws: np.ndarray  # S x C x B x N labels, 0 alone; comparable only within a draw
     draws: np.ndarray  # S x panel x N: one panel, unless cells were fitted by themselves
-    warm_up: np.ndarray  # chain x sweep x panel x quantity (`sampler.sweeps.QUANTITIES`)
+    quantities: tuple[str, ...]  # what the traces follow
+    warm_up: np.ndarray  # chain x sweep x panel x quantity
     trace: np.ndarray  # chain x draw x panel x quantity
     parameter_draws: np.ndarray  # which of the S draws have their parameters kept
-    own: np.ndarray  # those draws x panel x N x p
-    shared: np.ndarray  # those draws x panel x q
+    own: Named  # each those draws x panel x N, perhaps with a further axis
+    shared: Named  # each those draws x panel, perhaps with a further axis
+    form: str  # in `posterior.covariance.FORMS`; empty if only the model knows what its parameters mean
     extras: dict[str, np.ndarray]  # particular to the model
 
     @property
@@ -73,13 +84,21 @@ class Result:
             return self.correlation
         included = self.cell_cluster[condition, bin] != EXCLUDED
         parameters = self.parameters(condition * self.grid[1] + bin)
-        return as_correlation(fitted_covariance(self.settings, parameters, included))
+        return as_correlation(fitted_covariance(FORMS.get(self.form, self._own_covariance), parameters, included))
 
-    def parameters(self, panel: int = 0) -> Parameters:
+    def _own_covariance(self, parameters: NamedParameters) -> np.ndarray:
+        """For a model that has a `covariance` in place of names and a form."""
+        columns = Parameters(parameters.labels, **parameters.own, **parameters.shared)
+        return model_class(self.settings.model).covariance(columns)
+
+    def parameters(self, panel: int = 0) -> NamedParameters:
         """The kept parameter draws of a panel, over the neurons analysed in it."""
         included = self.cell_cluster.reshape(-1, len(self.neuron))[panel] != EXCLUDED
-        labels = self.draws[self.parameter_draws, panel]
-        return Parameters(labels[:, included], self.own[:, panel][:, included], self.shared[:, panel])
+        return NamedParameters(
+            self.draws[self.parameter_draws, panel][:, included],
+            {name: values[:, panel][:, included] for name, values in self.own.items()},
+            {name: values[:, panel] for name, values in self.shared.items()},
+        )
 
     def together(self, neurons: list[int]) -> np.ndarray:
         """C x B probabilities that the neurons at these positions all share one cluster."""
@@ -88,28 +107,53 @@ class Result:
 
     def save(self, path: Path) -> None:
         """Store the whole result in one file that `load` reads."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        arrays: dict[str, Any] = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
-        plain = {name: value for name, value in values.items() if name not in arrays}
-        arrays |= {f"extras/{name}": value for name, value in plain.pop("extras").items()}
+        stored = {field.name: getattr(self, field.name) for field in fields(self)}
         if np.may_share_memory(self.cell_draws, self.draws):
-            del arrays["cell_draws"]
-        plain |= {"format": FORMAT, "settings": self.settings.model_dump(), "verdict": self.verdict._asdict()}
-        with path.open("wb") as file:
-            np.savez(file, header=json.dumps(plain), **arrays)
+            del stored["cell_draws"]
+        stored |= {"format": FORMAT, "settings": to_stored(self.settings), "verdict": self.verdict._asdict()}
+        _write(stored, path)
 
     @classmethod
     def load(cls, path: Path) -> Result:
-        with np.load(path) as stored:
-            arrays = dict(stored)
-        plain = json.loads(str(arrays.pop("header")))
-        if plain.pop("format") > FORMAT:
-            raise InputError(f"{path.name} was written by a newer cofire. Upgrade to open it.")
-        extras = {name.partition("/")[2]: arrays.pop(name) for name in list(arrays) if name.startswith("extras/")}
-        if "cell_draws" not in arrays:
-            arrays["cell_draws"] = arrays["draws"].reshape(-1, *arrays["cell_cluster"].shape)
-        plain |= {"settings": Settings(**plain["settings"]), "verdict": Verdict(**plain["verdict"])}
-        return cls(**plain | {"notes": tuple(plain["notes"])}, **arrays, extras=extras)
+        """What `save` wrote, in this release or an earlier one. Raises InputError if it cannot be read."""
+        try:
+            stored = _read(path)
+            if (written_as := stored.pop("format")) > FORMAT:
+                raise InputError("This result was written by a newer cofire. Upgrade to open it.")
+            if "cell_draws" not in stored:
+                stored["cell_draws"] = stored["draws"].reshape(-1, *stored["cell_cluster"].shape)
+        except InputError:
+            raise
+        except (FileNotFoundError, BadZipFile, EOFError, KeyError, ValueError) as error:
+            raise InputError(f"{path.name} is missing or damaged. Restore it from a backup, or fit again.") from error
+        stored = {name: tuple(v) if isinstance(v, list) else v for name, v in migrate(stored, written_as).items()}
+        stored["settings"], stored["verdict"] = from_stored(stored["settings"]), Verdict(**stored["verdict"])
+        return cls(**stored)
+
+
+def _write(stored: Stored, path: Path) -> None:
+    """Arrays go by their names, those in a dict as "dict/name", and all else into a JSON header."""
+    arrays: dict[str, Any] = {}
+    header: Stored = {}
+    for name, value in stored.items():
+        if isinstance(value, np.ndarray):
+            arrays[name] = value
+        elif isinstance(value, dict) and all(isinstance(part, np.ndarray | np.generic) for part in value.values()):
+            arrays |= {f"{name}/{key}": part for key, part in value.items()}
+            header[name] = {}
+        else:
+            header[name] = value
+    with path.open("wb") as file:
+        np.savez(file, allow_pickle=False, header=json.dumps(header), **arrays)
+
+
+def _read(path: Path) -> Stored:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+        stored = json.loads(str(arrays["header"]))
+        for name in (name for name in arrays if name != "header"):
+            group, _, key = name.rpartition("/")
+            (stored.setdefault(group, {}) if group else stored)[key] = arrays[name]
+    return stored
 
 
 def blank(matrix: np.ndarray, included: np.ndarray) -> np.ndarray:
@@ -117,11 +161,13 @@ def blank(matrix: np.ndarray, included: np.ndarray) -> np.ndarray:
     return np.where(np.outer(included, included), matrix, np.float32(np.nan))
 
 
-def fitted_covariance(settings: Settings, parameters: Parameters, included: np.ndarray) -> np.ndarray:
+def fitted_covariance[Kept](
+    covariance: Callable[[Kept], np.ndarray], parameters: Kept, included: np.ndarray
+) -> np.ndarray:
     """In the units of the data that the chains saw, with NaN for the neurons left out."""
     matrix = np.full((len(included),) * 2, np.nan, np.float32)
     if included.any():
-        matrix[np.ix_(included, included)] = model_class(settings.model).covariance(parameters)
+        matrix[np.ix_(included, included)] = covariance(parameters)
     return matrix
 
 

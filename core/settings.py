@@ -17,6 +17,29 @@ else:
 
 COMMON = ("model", "by", "clusters", "preset", "chains", "draws", "seed")  # every model has these; see `Entry.options`
 
+# What a stored run means by a setting that it does not name: the defaults of release 0.1.0. Never change a value here.
+# A new setting gets the value that describes the runs made before it existed.
+FIRST_DEFAULTS: dict[str, Any] = {
+    "model": "factor",
+    "by": None,
+    "clusters": "auto",
+    "preset": "default",
+    "population": "on",
+    "covariates": (),
+    "noise": None,
+    "factors": 3,
+    "basis": "spline",
+    "period": None,
+    "degree": 2,
+    "knots": "bic",
+    "time_scale": "given",
+    "averages": None,
+    "distance": "absolute",
+    "chains": 4,
+    "draws": None,
+    "seed": 0,
+}
+
 
 class Settings(BaseModel):
     """Everything, besides the recording, that decides a result."""
@@ -111,11 +134,12 @@ class Settings(BaseModel):
         if self.scope not in self.scopes:
             raise ValueError(f"with this model, preset and noise the scope must be one of {', '.join(self.scopes)}")
         for name, field in type(self).model_fields.items():
-            # Turning off a population factor that the model lacks asks for nothing.
-            if name not in (*applicable(self.model), "population") and getattr(self, name) != field.default:
+            # A default, today's or the first, asks for nothing. Nor does turning off a factor that the model lacks.
+            asked = getattr(self, name) not in (field.default, FIRST_DEFAULTS[name])
+            if asked and name not in (*applicable(self.model), "population"):
                 owners = ", ".join(model for model, entry in MODELS.items() if name in entry.options)
                 raise ValueError(f"{name} is no setting of the {self.model} model; it belongs to {owners}")
-        several = self.population not in ("on", "off", 1)
+        several = isinstance(self.population, int) and self.population > 1
         if several and (
             self.model not in ("factor", "multifactor", "poisson", "binary")
             or self.noise_model != "neuron"

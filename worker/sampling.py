@@ -8,30 +8,29 @@ import hashlib
 import json
 import logging
 import time
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from cofire import core
 from cofire.core.combine import combine, included_neurons
 from cofire.core.draws import assemble
 from cofire.core.plan import Plan, advance, make_plan
 from cofire.core.readers import native
 from cofire.core.result import Result
-from cofire.core.settings import parse_settings
+from cofire.core.sampler.sweeps import QUANTITIES
+from cofire.core.stored_settings import from_stored
 from cofire.core.verdict import Verdict, first_target, judge, typical_target
+from cofire.core.versions import sampler_version
 from cofire.worker import leases
 from cofire.worker.cache import Cache
 from cofire.worker.cluster_names import carry_over
 from cofire.worker.context import Context
 from cofire.worker.leases import SAMPLE, STEER
+from cofire.worker.runs import add_successor, end_extension, is_of_another_sampler
 from cofire.worker.store.files import size_of, writing
 from cofire.worker.store.slices import load_slice, save_slice
 from cofire.worker.store.tables import JobRow, RunRow
-
-CODE = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(core.__file__).parent.rglob("*.py"))))).hexdigest()
 
 log = logging.getLogger(__name__)
 plans: Cache[tuple[Plan, dict[str, Any]]] = Cache(32)
@@ -40,12 +39,14 @@ plans: Cache[tuple[Plan, dict[str, Any]]] = Cache(32)
 def layout(plan: Plan) -> dict[str, Any]:
     """What the web process needs to follow a run without its plan.
 
-    `engine` names the folder of the slices. It changes with the code, so that a run which outlasts an upgrade
-    starts again instead of mixing the draws of two samplers.
+    `engine` names the folder of the slices. It changes with the sampler's version, so that a run which outlasts
+    an upgrade starts again instead of mixing the draws of two samplers.
     """
-    made_by = repr((CODE, plan.units, plan.slice_draws, plan.refit_draws, plan.thin))
+    made_by = repr((sampler_version(), plan.units, plan.slice_draws, plan.refit_draws, plan.thin))
     return {
         "engine": hashlib.sha256(made_by.encode()).hexdigest()[:12],
+        "sampler": sampler_version(),
+        "quantities": QUANTITIES,
         "chains": [unit.chain for unit in plan.units],
         "typical": plan.slices(typical_target(plan)),
     }
@@ -93,7 +94,7 @@ def _plan(context: Context) -> tuple[Plan, dict[str, Any]]:
 
     def make() -> tuple[Plan, dict[str, Any]]:
         recording = native.load(context.store.files.recording(run.recording_id) / run.data)
-        plan = make_plan(recording, parse_settings(run.settings))
+        plan = make_plan(recording, from_stored(run.settings))
         return plan, layout(plan)
 
     return plans.get((run.recording_id, run.data, json.dumps(run.settings)), make)
@@ -101,6 +102,8 @@ def _plan(context: Context) -> tuple[Plan, dict[str, Any]]:
 
 def _aim(context: Context, target: int, verdict: Verdict | None) -> None:
     """Queue every unit that lacks slices for `target` draws per chain."""
+    if is_of_another_sampler(context.run):
+        return _hand_over(context)
     plan, cut = _plan(context)
     with leases.holding(context.store, context.job) as (session, job, run):
         leases.succeed(job)
@@ -118,7 +121,16 @@ def _aim(context: Context, target: int, verdict: Verdict | None) -> None:
         session.execute(update(JobRow).where(units, JobRow.done < run.goal).values(state="queued"))
         run.slices = sum(min(done, run.goal) for done in session.scalars(select(JobRow.done).where(units)))
         _queue_verdict_if_due(session, run)
-    context.more_work(len(plan.units))
+    return context.more_work(len(plan.units))
+
+
+def _hand_over(context: Context) -> None:
+    """An extension has outlasted an upgrade. It goes on as a new run, and the result stays as it was."""
+    draws = context.result().settings.draws
+    with leases.holding(context.store, context.job) as (session, _, run):
+        add_successor(session, run, run.settings)
+        end_extension(session, run, draws)
+    context.more_work(1)
 
 
 def _queue_verdict_if_due(session: Session, run: RunRow) -> None:

@@ -62,7 +62,8 @@ def _remove_unnamed(store: Store, before: float) -> None:
         for recording in session.scalars(select(RecordingRow)):
             named["recordings"][recording.id] = {recording.data, *_folders(recording.files)}
         for run in session.scalars(select(RunRow)):
-            named["runs"][run.id] = {run.result, f"export-{run.result}", (run.layout or {}).get("engine")}
+            export = store.files.export(run.id, run.result).name
+            named["runs"][run.id] = {run.result, export, (run.layout or {}).get("engine")}
             named["recordings"].get(run.recording_id, set()).update({run.data, *_folders(run.files)})
         for job in session.scalars(select(JobRow).where(JobRow.lane == JobRow.id)):
             named["jobs"][job.id] = {job.folder, job.token}

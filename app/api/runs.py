@@ -106,9 +106,8 @@ def resume_run(run_id: str) -> RunInfo:
 @route("POST", "/runs/<run_id>/extend")
 @rule("manage", run="run_id")
 def extend_run(run_id: str, body: Extension) -> RunInfo:
-    """Add draws to a finished run."""
-    services().runs.extend(actor(), run_id, body.draws)
-    return services().runs.get(actor(), run_id)
+    """Add draws to a finished run. If another version of the sampler made it, the answer is a new run."""
+    return services().runs.extend(actor(), run_id, body.draws)
 
 
 @route("PATCH", "/runs/<run_id>")

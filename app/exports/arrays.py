@@ -1,13 +1,11 @@
 """A result for MATLAB, and its draws for ArviZ."""
 
 import io
-from importlib.metadata import version
 
 import numpy as np
 
 from cofire.core.outputs import result_arrays
 from cofire.core.result import Result
-from cofire.core.sampler.sweeps import QUANTITIES
 
 
 def to_mat(result: Result) -> bytes:
@@ -29,7 +27,8 @@ def to_netcdf(result: Result) -> bytes:
     by_draw = ("chain", "draw", "panel")[: 2 + (panels > 1)]
     shape = (chains, draws, panels)[: len(by_draw)]
     posterior = {
-        name.replace(" ", "_"): (by_draw, result.trace[..., q].reshape(shape)) for q, name in enumerate(QUANTITIES)
+        name.replace(" ", "_"): (by_draw, result.trace[..., q].reshape(shape))
+        for q, name in enumerate(result.quantities)
     }
     posterior["label"] = ((*by_draw, "neuron"), result.draws.reshape(*shape, -1))
     square = ("neuron", "other_neuron")
@@ -47,7 +46,7 @@ def to_netcdf(result: Result) -> bytes:
     with h5netcdf.File(file, "w") as root:
         for title, variables in groups.items():
             group = root.create_group(title)
-            group.attrs.update(inference_library="cofire", inference_library_version=version("cofire"))
+            group.attrs.update(inference_library="cofire", inference_library_version=result.versions["cofire"])
             sizes = {
                 axis: size for axes, values in variables.values() for axis, size in zip(axes, values.shape, strict=True)
             }

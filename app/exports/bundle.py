@@ -24,7 +24,7 @@ from cofire.app.view import View
 from cofire.app.wording import CARD_WORDS, CHECK_WORDS, headline, meaning, named, population
 from cofire.core.findings.cards import Card
 from cofire.core.findings.pairs import call_pairs
-from cofire.core.outputs import to_csv, write_outputs
+from cofire.core.outputs import made_by, to_csv, write_outputs
 from cofire.core.progress import Progress, silent
 from cofire.core.readers import native
 
@@ -55,7 +55,7 @@ def write_bundle(
         "command": methods.command(result),
         "data_sha256": hashlib.sha256(data.getbuffer()).hexdigest(),
         "seed": result.settings.seed,
-        "versions": methods.versions(),
+        "versions": made_by(result),
     }
     contents: dict[str, bytes] = {}
     drawn = _draw(study, contents, progress)

@@ -1,8 +1,6 @@
 """The methods paragraph of a run, and the command that repeats it."""
 
-import platform
 import shlex
-from importlib.metadata import version
 from typing import Any
 
 from cofire.app.figures.study import Study
@@ -31,7 +29,7 @@ LINKS = {
 def command(result: Result) -> str:
     """Every setting is spelled out, and the length is fixed, since the run may have been extended."""
     draws = result.verdict.draws if result.verdict.draws >= FEWEST_DRAWS else None
-    values: dict[str, Any] = result.settings.model_dump() | {"by": result.settings.scope, "draws": draws}
+    values: dict[str, Any] = result.settings.model_dump() | {"draws": draws}
     words = ["cofire", "fit", DATA, "--out", "reproduced"]
     for name in applicable(result.settings.model):
         if values[name] not in (None, ()):
@@ -39,12 +37,6 @@ def command(result: Result) -> str:
             text = ",".join(values[name]) if isinstance(values[name], tuple) else str(values[name])
             words += [f"{option}={text}"] if text.startswith("-") else [option, text]
     return shlex.join(words)
-
-
-def versions() -> dict[str, str]:
-    return {name: version(name) for name in ("cofire", "numpy", "scipy", "numba")} | {
-        "python": platform.python_version()
-    }
 
 
 def methods(study: Study) -> str:
@@ -56,7 +48,7 @@ def methods(study: Study) -> str:
     how = "as published" if paper else "with its default priors"
     sentences.append(
         f"Clusters were found with the “{entry.title}” {'method' if entry.baseline else 'model'} of cofire "
-        f"{version('cofire')}{'' if entry.baseline else ', ' + how} (seed {settings.seed})."
+        f"{result.versions['cofire']}{'' if entry.baseline else ', ' + how} (seed {settings.seed})."
     )
     if not entry.profiles:
         sentences.append(SCOPES[settings.scope if study.cells > 1 else "overall"])

@@ -1,16 +1,13 @@
 """The block model's K x K correlations, with their intervals."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cofire.app.figures.chart import GREY, Axis, Chart, Empty, Heat, Scale, Series, colour
 from cofire.app.figures.study import Cell, Study
 from cofire.app.view import View
-
-if TYPE_CHECKING:
-    from cofire.core.models.block.canonical import Blocks
+from cofire.core.posterior.blocks import Blocks, reported_blocks
 
 LEVELS = (0.025, 0.5, 0.975)
 MOST_BETWEEN = 10
@@ -19,8 +16,6 @@ MOST_BETWEEN = 10
 @lru_cache(2)
 def block_draws(study: Study, cell: Cell | None) -> tuple[list[int], Blocks]:
     """The numbers of the blocks and their draws, for the whole recording or for a cell that was fitted by itself."""
-    from cofire.core.models.block.canonical import reported_blocks
-
     result = study.result
     if study.cells > 1 and cell is None:
         raise Empty("Each cell has its own blocks. Choose a condition and a bin above.")

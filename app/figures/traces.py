@@ -9,7 +9,6 @@ from cofire.app.figures.study import Study
 from cofire.app.view import View
 from cofire.core.findings.counts import cluster_counts, prior_clusters
 from cofire.core.posterior.diagnostics import autocorrelation, effective_size, r_hat
-from cofire.core.sampler.sweeps import QUANTITIES
 
 MOST_POINTS, MOST_LAGS = 600, 60
 TITLES = {"log posterior": "Log posterior", "clusters": "Number of clusters", "alone": "Neurons alone"}
@@ -77,22 +76,22 @@ def number_of_clusters(study: Study, view: View) -> Chart:
     return Chart(title, Axis("Clusters of two or more neurons"), Axis("Probability"), series)
 
 
-def _quantity(view: View) -> int:
-    return min(view.quantity, len(QUANTITIES)) - 1
+def _quantity(study: Study, view: View) -> int:
+    return min(view.quantity, len(study.result.quantities)) - 1
 
 
 def _cell(study: Study, view: View) -> tuple[int, int] | None:
     """Cells that were fitted together have one log posterior between them."""
-    return study.cell(view) if study.result.draws.shape[1] > 1 or _quantity(view) else None
+    return study.cell(view) if study.result.draws.shape[1] > 1 or _quantity(study, view) else None
 
 
 def _monitored(study: Study, view: View) -> tuple[str, np.ndarray, np.ndarray]:
     """The quantity's name, and its values as chain x sweep in the warm-up and chain x draw after it."""
-    result, column, cell = study.result, _quantity(view), _cell(study, view)
+    result, column, cell = study.result, _quantity(study, view), _cell(study, view)
     if cell and result.draws.shape[1] == 1:
         kept = cluster_counts(result.cell_draws[:, cell[0], cell[1]], result.cell_cluster[cell] >= 0)[:, column - 1]
         kept = kept.reshape(len(result.trace), -1)
-        return QUANTITIES[column], kept[:, :0], kept
+        return result.quantities[column], kept[:, :0], kept
     panels = [cell[0] * result.grid[1] + cell[1]] if cell else slice(None)
     warm_up, kept = (part[:, :, panels][..., column].mean(axis=2) for part in (result.warm_up, result.trace))
-    return QUANTITIES[column], warm_up, kept
+    return result.quantities[column], warm_up, kept

@@ -7,7 +7,7 @@ from dash import ALL, Input, Output, State, ctx, dcc, html, no_update, set_props
 from dash_ag_grid import AgGrid
 from plotly.io.json import to_json_plotly
 
-from cofire.app.pages.context import callback, services
+from cofire.app.pages.context import callback, go, services
 from cofire.app.pages.manage import edit_button, share_button
 from cofire.app.pages.parts import badge, button, duration, link, muted, progress, row, stack
 from cofire.app.pages.run_status import described, status
@@ -79,7 +79,7 @@ def _actions(run: RunInfo) -> list[Any]:
     if run.active:
         return [button("Cancel", {"run-action": "cancel"})]
     if run.state != "done":
-        return [button("Resume", {"run-action": "resume"}, main=True)]
+        return [button("Resume", {"run-action": "resume"}, main=True)] if run.settings else []
     needed = status(run)[0] == "Not converged"
     return [html.Span(button("Extend", {"run-action": "extend"}, main=needed), title="Sample as many draws again")]
 
@@ -107,10 +107,13 @@ def act(clicks: list[int | None], run_id: str) -> None:
     if any(clicks):
         runs = services().runs
         actions: dict[str, Any] = {"cancel": runs.cancel, "resume": runs.resume, "extend": runs.extend}
-        actions[ctx.triggered_id["run-action"]](actor(), run_id)
+        going_on = actions[ctx.triggered_id["run-action"]](actor(), run_id)
+        if going_on and going_on.id != run_id:
+            return go(f"/runs/{going_on.id}?tab=progress")
         set_props("run-actions", {"children": []})
         set_props("run-stage", {"data": "changed"})
         set_props("run-poll", {"every": 50})
+    return None
 
 
 @callback(

@@ -7,7 +7,8 @@ from dash import html
 from cofire.app.pages.parts import ago, badge, link, table
 from cofire.app.services.infos import RunInfo
 from cofire.core.models import MODELS
-from cofire.core.settings import Settings
+from cofire.core.settings import parse_settings
+from cofire.core.stored_settings import from_stored, to_stored
 
 WORDS = {
     "queued": ("Waiting", "busy"),
@@ -22,17 +23,22 @@ WORDS = {
 
 def status(run: RunInfo) -> tuple[str, str]:
     """The words and their tone."""
-    return WORDS.get(run.verdict["status"] if run.state == "done" and run.verdict else run.state, ("Done", "good"))
+    return WORDS.get(
+        run.verdict.get("status", "") if run.state == "done" and run.verdict else run.state, ("Done", "good")
+    )
 
 
 def described(run: RunInfo) -> str:
     """The model and the scope, unless the name says them, and whatever else differs from the defaults."""
-    settings = Settings.model_validate(run.settings)
-    changed = settings.model_dump(exclude_defaults=True, exclude={"model", "by"})
-    others = [f"{name} {', '.join(value) if isinstance(value, tuple) else value}" for name, value in changed.items()]
+    if not run.settings:
+        return "Cannot be read"
+    settings = from_stored(run.settings)
+    usual = to_stored(parse_settings({"model": settings.model, "preset": settings.preset})) | {"preset": "default"}
+    changed = {name: value for name, value in to_stored(settings).items() if name != "by" and value != usual[name]}
+    others = [f"{name} {', '.join(value) if isinstance(value, list) else value}" for name, value in changed.items()]
     kind = f"{MODELS[settings.model].title}, {settings.scope}"
     return " · ".join([kind] * (kind != run.name) + others) or (
-        "Otherwise the defaults" if settings.by else "Default settings"
+        "Otherwise the defaults" if settings.by != usual["by"] else "Default settings"
     )
 
 

@@ -15,6 +15,7 @@ from cofire.worker.store import Store
 from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow, UploadRow, UserRow, WorkerRow
 
 LONGEST_NAME = 200
+UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)  # what decoding a row's JSON may raise
 
 
 # What every poll asks is built once, since building a statement costs more than running it.

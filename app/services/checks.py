@@ -3,13 +3,14 @@
 from typing import Any
 
 from cofire.core.checks.catalogue import Subject, parse_check
-from cofire.core.settings import parse_settings
+from cofire.core.stored_settings import from_stored
 from cofire.worker.context import Context
 
 
 def perform(job: Context) -> dict[str, Any]:
-    check = parse_check(job.job.name, {name: value for name, value in job.arguments.items() if name != "version"})
-    settings = parse_settings(job.run.settings)
+    asked = {name: value for name, value in job.arguments.items() if name not in ("version", "made_by")}
+    check = parse_check(job.job.name, asked)
+    settings = from_stored(job.run.settings)
     finding = check.run(Subject(job.recording(), settings, job.result, job.progress, job.threads))
     finding.write(job.folder)
     return finding._asdict()

@@ -1,4 +1,5 @@
-"""Work other than sampling that is done on the workers. Asking twice for the same thing gives the same job."""
+"""Work other than sampling that is done on the workers. Asking twice for the same thing gives the same job,
+until an upgrade changes the answer: see `core.versions`."""
 
 import hashlib
 import json
@@ -6,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from cofire.app.services.access import Actor, NotFound, OverLimit, allows
@@ -14,6 +15,7 @@ from cofire.app.services.base import Service
 from cofire.app.services.infos import JobInfo
 from cofire.app.services.kinds import KINDS
 from cofire.core.errors import InputError
+from cofire.core.versions import analyses_version
 from cofire.worker.compiling import COMPILING
 from cofire.worker.store.tables import JobRow, RecordingRow, RunRow
 
@@ -88,7 +90,8 @@ class Jobs(Service):
         """A link holder's jobs count against the owner, so they must not be able to use up the owner's limits."""
         if wanted.owner_id != actor.user_id:
             alike = (JobRow.recording_id == wanted.recording_id) & (JobRow.run_id == wanted.run_id)
-            if (session.scalar(select(func.count()).where(alike, JobRow.lane == JobRow.id)) or 0) >= MOST_FOR_GUESTS:
+            asked = session.scalars(select(JobRow.arguments).where(alike, JobRow.lane == JobRow.id))
+            if sum(arguments.get("made_by") == analyses_version() for arguments in asked) >= MOST_FOR_GUESTS:
                 raise OverLimit("No more analyses of this can be asked for through a link. Ask its owner.")
 
     def _visible(self, session: Session, actor: Actor, job_id: str) -> JobRow:
@@ -117,7 +120,7 @@ class Jobs(Service):
         version = run.result if run else recording.data
         if not version:
             return None
-        arguments = (arguments or {}) | {"version": version}
+        arguments = (arguments or {}) | {"version": version, "made_by": analyses_version()}
         key = json.dumps([kind, run_id, recording.id, arguments], sort_keys=True)
         job_id = hashlib.sha256(key.encode()).hexdigest()[:24]
         payer = actor.user_id if allows(actor, "edit", recording) else recording.owner_id

@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from cofire.core.posterior.coclustering import coclustering
 from cofire.core.result import Result
+from cofire.core.result_migrations import FIRST_QUANTITIES
 from cofire.core.sampler.sweeps import QUANTITIES
 from cofire.worker.cache import Cache
 from cofire.worker.leases import SAMPLE
@@ -29,14 +30,14 @@ class Live(NamedTuple):
 
 
 class Follower:
-    def __init__(self, chains: list[int]) -> None:
+    def __init__(self, chains: list[int], quantities: tuple[str, ...]) -> None:
         self.chains = chains  # per unit
         self.traces: list[list[np.ndarray]] = [[] for _ in chains]  # per unit and slice, summed over its panels
         self.panels = [0] * len(chains)
         self.total: np.ndarray | float = 0.0
         self.weight: np.ndarray | float = 0.0
         self.lock, self.seen = threading.Lock(), (0, 0)
-        self.live = Live([np.empty((0, len(QUANTITIES)), np.float32)] * (max(chains) + 1), 0, None, 0)
+        self.live = Live([np.empty((0, len(quantities)), np.float32)] * (max(chains) + 1), 0, None, 0, quantities)
 
     def catch_up(self, store: Store, run: RunRow, engine: str) -> None:
         with store.read() as session:
@@ -76,7 +77,7 @@ class Follower:
         if isinstance(self.weight, np.ndarray):
             matrix = self.total / np.where(self.weight > 0, self.weight, np.float32(np.nan))
         warm_up = next(len(slices[0]) for slices in self.traces if slices)
-        return Live(traces, warm_up, matrix, sum(map(len, self.traces)))
+        return Live(traces, warm_up, matrix, sum(map(len, self.traces)), self.live.quantities)
 
 
 _followers: Cache[Follower] = Cache(32)
@@ -84,14 +85,15 @@ _followers: Cache[Follower] = Cache(32)
 
 def from_result(result: Result) -> Live:
     traces = np.concatenate([result.warm_up.mean(axis=2), result.trace.mean(axis=2)], axis=1)
-    return Live(list(traces), result.warm_up.shape[1], result.coclustering, -result.verdict.draws)
+    return Live(list(traces), result.warm_up.shape[1], result.coclustering, -result.verdict.draws, result.quantities)
 
 
 def follow(store: Store, run: RunRow) -> Live:
     if not run.layout:
         return Live([], 0, None, 0)
     engine, chains = run.layout["engine"], run.layout["chains"]
-    follower = _followers.get((store.files.root, run.id, engine), lambda: Follower(chains))
+    quantities = tuple(run.layout.get("quantities", FIRST_QUANTITIES))
+    follower = _followers.get((store.files.root, run.id, engine), lambda: Follower(chains, quantities))
     # While one viewer of a live run reads the news, the others are given what is already known.
     if follower.seen != (run.slices, run.goal) and follower.lock.acquire(blocking=run.state not in ACTIVE):
         try:

@@ -36,7 +36,7 @@ def arrays_file(store: Store, run: RunRow) -> Path:
     """The run's result.npz. It can be large, so it is written once and then kept."""
     from cofire.core.outputs import write_arrays
 
-    path = store.files.run(run.id) / f"export-{run.result}"
+    path = store.files.export(run.id, run.result)
     if not path.exists():
         result = load_result(store, run)
         with writing(path) as partial:

@@ -11,7 +11,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from cofire.app.services.access import Actor, NotFound, allows, check_member, visible
-from cofire.app.services.base import Service, clean_name, matches
+from cofire.app.services.base import UNREADABLE, Service, clean_name, matches
 from cofire.app.services.infos import RecordingInfo, Sharing, file_names
 from cofire.app.services.loading import load_recording
 from cofire.app.services.runs import stop
@@ -199,19 +199,22 @@ class Recordings(Service):
         if job:
             waiting = "Waiting for a worker." if job.state == "queued" else "Reading the file."
             doing = (job.doing or waiting) if self.live_workers() else self.no_worker()
-        return RecordingInfo(
-            **{name: getattr(row, name) for name in ("id", "name", "created", "state", "error", "mapping", "bytes")},
-            **row.shape,
-            owner=row.owner.name if row.owner else "",
-            progress=job.progress if job else 1.0,
-            doing=doing,
-            files=file_names(row.files),
-            version=row.data,
-            sharing="lab" if row.shared else "private",
-            has_link=bool(row.link),
-            can_edit=allows(actor, "edit", row),
-            can_manage=allows(actor, "manage", row),
-        )
+        plain = {name: getattr(row, name) for name in ("id", "name", "created", "bytes")}
+        plain |= {
+            "owner": row.owner.name if row.owner else "",
+            "progress": job.progress if job else 1.0,
+            "doing": doing,
+            "sharing": "lab" if row.shared else "private",
+            "has_link": bool(row.link),
+            "can_edit": allows(actor, "edit", row),
+            "can_manage": allows(actor, "manage", row),
+        }
+        try:
+            stored = {name: getattr(row, name) for name in ("state", "error", "mapping")} | row.shape
+            return RecordingInfo(**plain, **stored, files=file_names(row.files), version=row.data)
+        except UNREADABLE:
+            error = "This recording cannot be read. It is damaged, or a newer cofire made it."
+            return RecordingInfo(**plain, state="failed", error=error, mapping={}, files={}, version=None)
 
 
 @lru_cache(256)

@@ -9,16 +9,18 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from cofire.app.services.access import Actor, allows, visible
-from cofire.app.services.base import Service, clean_name, matches
+from cofire.app.services.base import UNREADABLE, Service, clean_name, matches
 from cofire.app.services.infos import RunInfo, file_names
 from cofire.app.services.loading import arrays_file, load_recording, load_result
 from cofire.core.errors import InputError
 from cofire.core.models import MODELS
 from cofire.core.settings import parse_settings
+from cofire.core.stored_settings import from_stored, to_stored
 from cofire.worker.compiling import COMPILING
 from cofire.worker.leases import STEER, halt, locked
+from cofire.worker.runs import add_run, add_successor, end_extension, is_of_another_sampler
 from cofire.worker.store import Store
-from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow, new_id
+from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow
 
 if TYPE_CHECKING:
     from cofire.app.services.live import Live
@@ -36,15 +38,8 @@ class Runs(Service):
             if recording.state != "ready":
                 raise InputError(f"This recording cannot be fitted yet: its state is “{recording.state}”.")
             self.check_work(session, actor.user_id)
-            run = RunRow(id=new_id(), owner_id=actor.user_id, recording_id=recording.id)
-            run.name = clean_name(name or f"{MODELS[chosen.model].title}, {chosen.scope}")
-            run.data, run.files, run.mapping = str(recording.data), recording.files, recording.mapping
-            run.settings = chosen.model_dump(mode="json")
-            session.add(run)
-            session.flush()
-            session.add(
-                JobRow(name=STEER, lane=run.id, run_id=run.id, owner_id=run.owner_id, recording_id=recording.id)
-            )
+            name = clean_name(name or f"{MODELS[chosen.model].title}, {chosen.scope}")
+            run = add_run(session, recording, actor.user_id, name, to_stored(chosen))
         self.dispatcher.send()
         return self.get(actor, run.id)
 
@@ -93,19 +88,27 @@ class Runs(Service):
             self._queue(session, run)
         self.dispatcher.send()
 
-    def extend(self, actor: Actor, run_id: str, draws: int | None = None) -> None:
-        """Go on to so many draws per chain, by default twice as many. The old result is shown until then."""
+    def extend(self, actor: Actor, run_id: str, draws: int | None = None) -> RunInfo:
+        """Go on to so many draws per chain, by default twice as many. The old result is shown until then.
+
+        Returns the run that samples them, which is a new one if another version of the sampler made this one.
+        """
         with self.store.write() as session:
             run = self.open(session, actor, "manage", RunRow, run_id)
             if run.state != "done" or not run.verdict:
                 raise InputError(f"Only a finished run can be extended; this one is {run.state}.")
-            settings = run.settings | {"draws": 2 * run.verdict["draws"] if draws is None else draws}
-            settings = parse_settings(settings).model_dump(mode="json")
+            draws = 2 * run.verdict["draws"] if draws is None else draws
+            settings = to_stored(from_stored(run.settings | {"draws": draws}))
             if settings["draws"] <= run.verdict["draws"]:
                 raise InputError(f"The run already has {run.verdict['draws']:,} draws per chain. Ask for more.")
-            run.settings, run.target = settings, 0
-            self._queue(session, run)
+            if is_of_another_sampler(run):
+                self.check_work(session, run.owner_id)
+                run = add_successor(session, run, settings)
+            else:
+                run.settings, run.target = settings, 0
+                self._queue(session, run)
         self.dispatcher.send()
+        return self.get(actor, run.id)
 
     def rename(self, actor: Actor, run_id: str, name: str) -> None:
         with self.store.write() as session:
@@ -137,22 +140,34 @@ class Runs(Service):
         session.execute(update(JobRow).where(JobRow.lane == run.id, JobRow.name == STEER).values(state="queued"))
 
     def _info(self, actor: Actor, run: RunRow) -> RunInfo:
-        same = ("id", "name", "recording_id", "created", "finished", "state", "verdict", "notes", "clusters", "mapping")
+        """A run that cannot be read is told as failed, so that it breaks no list and can still be deleted."""
+        plain = {name: getattr(run, name) for name in ("id", "name", "recording_id", "created", "finished", "notes")}
+        plain |= {
+            "recording_name": run.recording.name,
+            "owner": run.owner.name if run.owner else "",
+            "seconds": (run.finished or time.time()) - run.started,
+            "can_edit": allows(actor, "edit", run),
+            "can_manage": allows(actor, "manage", run),
+        }
+        try:
+            return RunInfo(**plain, **self._decoded(run))
+        except UNREADABLE as error:
+            message = f"This run cannot be read. It is damaged, or a newer cofire made it. {error}"
+            empty: dict[str, Any] = {name: {} for name in ("settings", "clusters", "files", "mapping")}
+            return RunInfo(
+                **plain, **empty, state="failed", active=False, progress=0, message=message, verdict=None, version=None
+            )
+
+    def _decoded(self, run: RunRow) -> dict[str, Any]:
         planned = max(run.goal, run.layout["typical"]) * len(run.layout["chains"]) if run.layout and run.target else 0
-        return RunInfo(
-            **{name: getattr(run, name) for name in same},
-            recording_name=run.recording.name,
-            owner=run.owner.name if run.owner else "",
-            seconds=(run.finished or time.time()) - run.started,
-            settings=run.settings,
-            active=run.state in ACTIVE,
-            progress=1.0 if run.state == "done" else min(run.slices / planned, 0.99) if planned else 0.0,
-            message=self._message(run),
-            version=run.result,
-            files=file_names(run.files),
-            can_edit=allows(actor, "edit", run),
-            can_manage=allows(actor, "manage", run),
-        )
+        return {name: getattr(run, name) for name in ("state", "verdict", "clusters", "mapping")} | {
+            "settings": from_stored(run.settings).model_dump(mode="json"),
+            "active": run.state in ACTIVE,
+            "progress": 1.0 if run.state == "done" else min(run.slices / planned, 0.99) if planned else 0.0,
+            "message": self._message(run),
+            "version": run.result,
+            "files": file_names(run.files),
+        }
 
     def _message(self, run: RunRow) -> str:
         verdict = run.verdict or {}
@@ -176,10 +191,10 @@ class Runs(Service):
 def stop(store: Store, session: Session, run_id: str) -> None:
     """Cancel a run, if it is under way. One that was being extended is again what it was before."""
     run = locked(session, RunRow, run_id)
-    if run.state in ACTIVE:
-        run.state, run.finished = "done" if run.result else "cancelled", time.time()
-        if run.result:
-            run.settings = run.settings | {"draws": load_result(store, run).settings.draws}
+    if run.state in ACTIVE and run.result:
+        end_extension(session, run, load_result(store, run).settings.draws)
+    elif run.state in ACTIVE:
+        run.state, run.finished = "cancelled", time.time()
         halt(session, run)
 
 

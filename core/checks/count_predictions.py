@@ -9,9 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, gammaln, log_softmax, logsumexp, softmax
 
-from cofire.core.models.counts.chain import PRIVATE
 from cofire.core.models.counts.start import cell_means, group_sums, link
-from cofire.core.models.factor.neuron import ODDS, POPULATION, SIGN
 from cofire.core.result import Result
 
 LOGISTIC = 0.346  # a normal term of variance v flattens a logit by 1 / sqrt(1 + this v)
@@ -54,13 +52,12 @@ def cells(counts: np.ndarray, tries: np.ndarray, condition: np.ndarray, fitted: 
 
 def draws(result: Result, count: int) -> Iterator[Draw]:
     noise = np.nan_to_num(result.extras["counting_noise"], nan=1.0)
-    for place in np.linspace(0, len(result.own) - 1, count).astype(int):
-        own, labels = result.own[place, 0].astype(float), result.draws[result.parameter_draws[place], 0]
-        loading = own[:, SIGN] * np.sqrt(own[:, ODDS] * (1 + own[:, PRIVATE]) / noise)
-        directions, sizes, _ = np.linalg.svd(own[:, POPULATION:], full_matrices=False)
-        yield Draw(
-            labels, loading * (labels > 0), directions * sizes / np.sqrt(noise)[:, None], own[:, PRIVATE] / noise
-        )
+    for place in np.linspace(0, len(result.parameter_draws) - 1, count).astype(int):
+        own = {name: values[place, 0].astype(float) for name, values in result.own.items()}
+        labels = result.draws[result.parameter_draws[place], 0]
+        loading = own["sign"] * np.sqrt(own["odds"] * (1 + own["private"]) / noise)
+        directions, sizes, _ = np.linalg.svd(own["population"], full_matrices=False)
+        yield Draw(labels, loading * (labels > 0), directions * sizes / np.sqrt(noise)[:, None], own["private"] / noise)
 
 
 def log_probability(

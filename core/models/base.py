@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cofire.core.panels import Panel
+from cofire.core.posterior.covariance import FORMS
+from cofire.core.posterior.parameters import Named, NamedParameters
 from cofire.core.recording import Recording
 from cofire.core.settings import Settings
 
@@ -75,6 +77,8 @@ class Model(ABC):
         notes: sentences that the reader of a result should know.
     """
 
+    FORM = ""  # in `posterior.covariance.FORMS`: how the named parameters give the covariance
+
     excluded: dict[int, str]
     panels: list[Panel]
     pair_prior: float
@@ -91,9 +95,18 @@ class Model(ABC):
         """A new chain on a random `share` of the trials. `rng` is for the data alone."""
 
     @staticmethod
-    def covariance(parameters: Parameters) -> np.ndarray:
+    def name_parameters(own: np.ndarray, shared: np.ndarray) -> tuple[Named, Named]:
+        """The columns of kept draws, which are on the last axis, by the names under which a result stores them."""
+        return {"own": own}, {"shared": shared}
+
+    @classmethod
+    def named(cls, parameters: Parameters) -> NamedParameters:
+        return NamedParameters(parameters.labels, *cls.name_parameters(parameters.own, parameters.shared))
+
+    @classmethod
+    def covariance(cls, parameters: Parameters) -> np.ndarray:
         """The estimate of the neurons' covariance, in the units of the data that the chains saw."""
-        raise NotImplementedError
+        return FORMS[cls.FORM](cls.named(parameters))
 
     def correlation(self) -> np.ndarray | None:
         """The N x N sample correlation, from a model that has one panel and no `covariance`."""

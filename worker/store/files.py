@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from cofire.core.versions import ANALYSES
 from cofire.worker.store.tables import new_id
 
 KEPT = ("recordings", "runs", "jobs")  # each holds one folder per row of the table of that name
@@ -28,6 +29,9 @@ class Files:
 
     def slice(self, run_id: str, engine: str, unit: int, number: int) -> Path:
         return self.run(run_id) / engine / f"{unit}-{number}.npz"
+
+    def export(self, run_id: str, result: str | None) -> Path:
+        return self.run(run_id) / f"export-{ANALYSES}-{result}"
 
     def job(self, job_id: str) -> Path:
         return self.root / "jobs" / job_id

@@ -5,12 +5,11 @@ from typing import Any
 from cofire.app.figures.traces import TITLES
 from cofire.app.pages.parts import card, muted, row, segments, tiles
 from cofire.app.pages.scene import Scene
-from cofire.core.sampler.sweeps import QUANTITIES
 
 
 def sections(scene: Scene) -> list[Any]:
     verdict = scene.study.result.verdict
-    names = {str(number): TITLES.get(name, name) for number, name in enumerate(QUANTITIES, 1)}
+    names = {str(number): TITLES.get(name, name) for number, name in enumerate(scene.study.result.quantities, 1)}
     hint = scene.study.cells > 1 and muted("Choose a condition and a bin above to follow one cell.")
     rule = "Converged means that 95% of the pairs above 0.1 have a Monte Carlo standard error of at most 0.05"
     if verdict.r_hat is None:

@@ -9,11 +9,13 @@ from cofire.app.pages.parts import card, muted, row, stack, tiles
 from cofire.app.pages.scene import Scene
 from cofire.app.pages.widgets import Choose, Figure
 from cofire.app.wording import headline, meaning
-from cofire.core.settings import Settings
+from cofire.core.stored_settings import from_stored
 
 
 def sections(scene: Scene) -> list[Any]:
     run = scene.run
+    if not run.settings:  # it cannot be read, as the header says
+        return []
 
     def live(name: str, height: int, every: int) -> Figure:
         address = href(f"/runs/{run.id}/live/{name}")
@@ -28,7 +30,7 @@ def sections(scene: Scene) -> list[Any]:
         ),
         span=7,
     )
-    matrix = card(live("coclustering", 400, 900), muted(meaning(Settings.model_validate(run.settings))), span=5)
+    matrix = card(live("coclustering", 400, 900), muted(meaning(from_stored(run.settings))), span=5)
     return [_next_step(scene) if scene.ready and not run.active else None, chains, matrix]
 
 

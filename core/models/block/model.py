@@ -7,11 +7,13 @@ from scipy.special import chdtri
 
 from cofire.core.errors import InputError
 from cofire.core.models.base import Chain, Pace, Parameters
-from cofire.core.models.block.canonical import block_basis, draw_canonical, mean_correlation, reported_blocks
+from cofire.core.models.block.canonical import draw_canonical
 from cofire.core.models.block.likelihood import LEARNED, POSTER, new_block
 from cofire.core.models.sweep_chain import Schedule, SweepChain
 from cofire.core.models.trials import TrialModel
 from cofire.core.panels import Panel
+from cofire.core.posterior.blocks import block_basis, reported_blocks
+from cofire.core.posterior.parameters import Named, by_name
 from cofire.core.sampler.partition import slot_count
 from cofire.core.sampler.prior import Prior, mixture_prior
 
@@ -51,6 +53,7 @@ class BlockChain(SweepChain):
 
 
 class BlockModel(TrialModel):
+    FORM = "blocks"
     JUMPS = False
 
     def prior(self, neurons: int) -> Prior:
@@ -74,14 +77,14 @@ class BlockModel(TrialModel):
         return BlockChain(data, self.prior(len(panel.neurons)), self.paper, most)
 
     @staticmethod
-    def covariance(parameters: Parameters) -> np.ndarray:
-        return mean_correlation(parameters)
+    def name_parameters(own: np.ndarray, shared: np.ndarray) -> tuple[Named, Named]:
+        return by_name(own, within=0), {"triangle": shared}
 
     def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
         """Draws for the reported clusters, where one matrix was fitted, and the sample correlation."""
         extras = super().extras(parameters, cluster)
         if len(self.panels) == 1:
-            blocks = reported_blocks(parameters(0), cluster[self.panels[0].neurons])
+            blocks = reported_blocks(self.named(parameters(0)), cluster[self.panels[0].neurons])
             extras |= {
                 "block_correlation": blocks.correlation,
                 "block_A": blocks.between,

@@ -12,10 +12,11 @@ from cofire.core.models.counts.chain import PRIVATE, CountChain
 from cofire.core.models.counts.start import cell_means, link
 from cofire.core.models.counts.state import Observations
 from cofire.core.models.factor.chains import OverallChain
-from cofire.core.models.factor.model import FactorModel
+from cofire.core.models.factor.model import FactorModel, named_loadings
 from cofire.core.models.factor.neuron import ODDS
 from cofire.core.models.pilot import pilot_seconds
 from cofire.core.panels import Panel
+from cofire.core.posterior.parameters import Named, by_name
 from cofire.core.recording import Recording
 from cofire.core.settings import Settings
 from cofire.core.spikes import bin_widths, pooled, spike_counts, windows
@@ -84,6 +85,10 @@ class CountModel(FactorModel):
 
     def _noise(self, mean: np.ndarray) -> np.ndarray:
         return mean if self.POISSON else mean * (1 - mean) * self.tries.max()
+
+    @staticmethod
+    def name_parameters(own: np.ndarray, shared: np.ndarray) -> tuple[Named, Named]:
+        return named_loadings(own) | by_name(own, private=PRIVATE), {}
 
     def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
         """Per neuron, the spread of its log rate or logit that it shares with its cluster, and that is its own."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cofire.core.models.base import Parameters
 from cofire.core.models.counts.state import (
     DISPERSION,
     DRIFT,
@@ -15,8 +14,10 @@ from cofire.core.models.counts.state import (
 )
 from cofire.core.models.factor.chains import OverallChain
 from cofire.core.models.factor.linked import Linked, new_linked
-from cofire.core.models.factor.model import FactorModel
+from cofire.core.models.factor.model import named_loadings
 from cofire.core.models.factor.neuron import GAIN, ODDS, POPULATION
+from cofire.core.posterior.covariance import one_factor
+from cofire.core.posterior.parameters import NamedParameters
 
 CLIP = 4.0  # standard deviations; what lies beyond is left to the trial's level
 LEAST_ODDS = 0.02
@@ -54,7 +55,7 @@ def started(
     spread = np.clip(pearson, -CLIP * pearson.std(axis=1, keepdims=True), CLIP * pearson.std(axis=1, keepdims=True))
     spread, tame = np.maximum(spread.std(axis=1, keepdims=True), 0.1), spread
 
-    precision = np.linalg.inv(FactorModel.covariance(Parameters(labels[None], own[None], np.zeros((1, 0)))))
+    precision = np.linalg.inv(one_factor(NamedParameters(labels[None], named_loadings(own[None]), {})))
     weighted = precision @ (tame / spread)
     private = spread * weighted / np.diag(precision)[:, None] + pearson - tame  # what the other neurons cannot predict
     population = own[:, POPULATION:][:, own[:, POPULATION:].any(axis=0)]

@@ -6,13 +6,29 @@ import numpy as np
 
 from cofire.core.models.base import Chain, Pace, Parameters
 from cofire.core.models.factor.chains import PAPER, SEARCH_SWEEPS, LinkedChain, OverallChain, PaperChain
-from cofire.core.models.factor.neuron import GAIN, ODDS, POPULATION, SIGN
+from cofire.core.models.factor.neuron import (
+    ALPHA,
+    BETA,
+    GAIN,
+    NEGATIVE,
+    ODDS,
+    POPULATION,
+    POPULATION_MEAN,
+    POPULATION_VARIANCE,
+    SIGN,
+)
 from cofire.core.models.trials import TrialModel
 from cofire.core.panels import Panel
-from cofire.core.posterior.scores import stein_correlation
+from cofire.core.posterior.parameters import Named, by_name
+
+
+def named_loadings(own: np.ndarray) -> Named:
+    return by_name(own, odds=ODDS, sign=SIGN, gain=GAIN, population=slice(POPULATION, None))
 
 
 class FactorModel(TrialModel):
+    FORM = "one factor"
+
     @property
     def cells(self) -> int:
         return len(self.recording.conditions) * self.recording.counts.shape[2]
@@ -49,29 +65,11 @@ class FactorModel(TrialModel):
         return LinkedChain(data, prior, population, self.reach(panel), (bounds, exposure, len(panel.bins)))
 
     @staticmethod
-    def covariance(parameters: Parameters) -> np.ndarray:
-        """The Bayes estimate of the correlation under Stein's loss, at the posterior mean standard deviations."""
-        neurons = parameters.labels.shape[1]
-        total, standard = np.zeros((neurons, neurons)), parameters.own.copy()
-        spread = np.sqrt(standard[..., GAIN] ** -2 + (standard[..., POPULATION:] ** 2).sum(axis=2))
-        standard[..., GAIN] *= spread
-        standard[..., POPULATION:] /= spread[..., None]
-        for labels, own in zip(
-            *(np.array_split(part, len(part) // 64 + 1) for part in (parameters.labels, standard)), strict=True
-        ):
-            odds, gain = np.where(labels > 0, own[..., ODDS], 0), own[..., GAIN]
-            diagonal = gain**2 * (1 + odds.astype(float))
-            members = labels[:, None, :] == np.unique(labels)[:, None]
-            rows = members * (own[..., SIGN] * np.sqrt(diagonal * odds))[:, None, :]
-            rows /= np.sqrt(1 + members @ odds[..., None].astype(float))
-            # Woodbury once for the clusters, whose factors do not overlap, and once more for each population factor.
-            for loading in own[..., POPULATION:].transpose(2, 0, 1):
-                say = diagonal * loading - np.einsum("dk,dkn->dn", np.einsum("dkn,dn->dk", rows, loading), rows)
-                say /= np.sqrt(1 + (say * loading).sum(axis=1, keepdims=True))
-                rows = np.concatenate([rows, say[:, None]], axis=1)
-            rows = rows[rows.any(axis=2)]
-            total += np.diag(diagonal.sum(axis=0)) - rows.T @ rows
-        return stein_correlation(total / len(spread)) * np.outer(spread.mean(axis=0), spread.mean(axis=0))
+    def name_parameters(own: np.ndarray, shared: np.ndarray) -> tuple[Named, Named]:
+        means, variances = slice(POPULATION_MEAN, None, 2), slice(POPULATION_VARIANCE, None, 2)
+        return named_loadings(own), by_name(
+            shared, alpha=ALPHA, beta=BETA, negative=NEGATIVE, population_mean=means, population_variance=variances
+        )
 
     @staticmethod
     def loadings(parameters: Parameters) -> np.ndarray:

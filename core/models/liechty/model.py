@@ -9,6 +9,7 @@ from cofire.core.models.liechty.likelihood import new_grouped
 from cofire.core.models.sweep_chain import Schedule, SweepChain
 from cofire.core.models.trials import PAPER_DRAWS, TrialModel
 from cofire.core.panels import Panel
+from cofire.core.posterior.parameters import Named, by_name
 from cofire.core.recording import Recording
 from cofire.core.sampler.partition import slot_count
 from cofire.core.sampler.prior import Prior, mixture_prior
@@ -54,6 +55,10 @@ class LiechtyModel(TrialModel):
         model = new_grouped(data, slot_count(prior))
         kind, schedule = (SweepChain, PAPER) if self.paper else (GuardedChain, DEFAULT)
         return kind(model, prior, model.scatter, schedule)
+
+    @staticmethod
+    def name_parameters(own: np.ndarray, shared: np.ndarray) -> tuple[Named, Named]:
+        return {"correlation": own}, by_name(shared, variance=0)
 
     @staticmethod
     def covariance(parameters: Parameters) -> np.ndarray:

@@ -20,6 +20,8 @@ from cofire.core.models.pilot import pilot_seconds
 from cofire.core.models.sweep_chain import Schedule, SweepChain
 from cofire.core.models.trials import TrialModel
 from cofire.core.panels import Panel
+from cofire.core.posterior.covariance import within_clusters
+from cofire.core.posterior.parameters import Named, by_name
 from cofire.core.recording import Recording
 from cofire.core.sampler.partition import slot_count
 from cofire.core.settings import Settings
@@ -111,22 +113,9 @@ def _further_factors(start: Start) -> int:
     return sum(block.factors.loadings.shape[1] - 1 for block in start.blocks.values())
 
 
-def _split(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Kept draws as the loadings on the cluster's factors and on the population's."""
-    end = LOADINGS + int(own[0, 0, ROOM])
-    return own[..., LOADINGS:end], own[..., end:]
-
-
-def _within(parameters: Parameters) -> np.ndarray:
-    """The posterior mean of the correlation that comes from the clusters' factors."""
-    total = np.zeros((parameters.labels.shape[1],) * 2)
-    stride = len(parameters.labels) // 200 + 1
-    for labels, loadings in zip(parameters.labels[::stride], _split(parameters.own)[0][::stride], strict=True):
-        total += (labels[:, None] == labels) * (loadings @ loadings.T)
-    return total / len(parameters.labels[::stride])
-
-
 class MultifactorModel(TrialModel):
+    FORM = "several factors"
+
     def __init__(self, recording: Recording, settings: Settings) -> None:
         if settings.preset == "paper":
             raise InputError("The multifactor model has no published form. Use the default preset.")
@@ -143,12 +132,10 @@ class MultifactorModel(TrialModel):
         return RankedChain(pilot, self.settings.factors, rng)
 
     @staticmethod
-    def covariance(parameters: Parameters) -> np.ndarray:
-        """The posterior mean of the correlation."""
-        population = np.concatenate(_split(parameters.own)[1].swapaxes(1, 2))
-        matrix = _within(parameters) + population.T @ population / len(parameters.labels)
-        np.fill_diagonal(matrix, 1)
-        return matrix
+    def name_parameters(own: np.ndarray, shared: np.ndarray) -> tuple[Named, Named]:
+        end = LOADINGS + int(own[..., ROOM].max())
+        loadings = by_name(own, rank=RANK, loadings=slice(LOADINGS, end), population=slice(end, None))
+        return loadings, by_name(shared, alpha=0, beta=1)
 
     def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
         """`factor_probability`, K x rank: how many factors each cluster has. `factor_loading`, N x factor: its
@@ -157,7 +144,7 @@ class MultifactorModel(TrialModel):
         if len(self.panels) > 1:
             return extras
         kept, neurons, most = parameters(0), self.panels[0].neurons, self.settings.factors
-        within, chances = _within(kept), np.zeros((max(cluster.max(), 0), most))
+        within, chances = within_clusters(self.named(kept)), np.zeros((max(cluster.max(), 0), most))
         loading = np.full((len(cluster), most), np.nan)
         for k, row in enumerate(chances):
             members = np.flatnonzero(cluster[neurons] == k + 1)

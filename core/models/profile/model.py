@@ -12,6 +12,7 @@ from cofire.core.models.profile.shapes import ShapeForm
 from cofire.core.models.profile.table import TableModel, standardised
 from cofire.core.models.sweep_chain import Schedule, SweepChain
 from cofire.core.panels import Panel
+from cofire.core.posterior.parameters import Named, by_name
 from cofire.core.recording import Recording
 from cofire.core.sampler.climb import climb, log_likelihood_of
 from cofire.core.sampler.contract import Likelihood
@@ -26,6 +27,7 @@ DEFAULT = Schedule(warm_up=80, split_merges=4, refit_draws=50)
 PAPER = Schedule(warm_up=200, split_merges=4)
 LADDER, RUNG_UPDATES = 0.5 ** np.arange(4), 4  # the slides' alpha_i = 2^i
 CLIMBS, CLIMB_PASSES = 24, 6
+SHARED = ("beta", "nu", "own_beta", "own_nu", "own_smooth", "own_slow", "typical_odds", "shaped_odds")  # as in `shapes`
 
 
 class SearchChain(SweepChain):
@@ -72,6 +74,10 @@ class ProfileModel(TableModel):
         if self.paper:
             return SearchChain(model, self.prior, self._similarity, PAPER)
         return SweepChain(model, self.prior, self._similarity, DEFAULT)
+
+    @staticmethod
+    def name_parameters(own: np.ndarray, shared: np.ndarray) -> tuple[Named, Named]:
+        return by_name(own, log_odds=0), by_name(shared, **{name: place for place, name in enumerate(SHARED)})
 
     def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
         """Mean profiles of the reported clusters, and the best partition with its clusters ordered by contribution."""

@@ -4,13 +4,14 @@ import numpy as np
 
 from cofire.core.models.base import Chain, Pace
 from cofire.core.models.factor import neuron as factor
-from cofire.core.models.factor.model import FactorModel
+from cofire.core.models.factor.model import FactorModel, named_loadings
 from cofire.core.models.pilot import Remainder, pilot_seconds, without_population
 from cofire.core.models.scalar.cluster_noise import LOADING, PRECISION, new_cluster_noise
 from cofire.core.models.scalar.equal import new_equal
 from cofire.core.models.sweep_chain import Schedule, SweepChain
 from cofire.core.models.trials import PAPER_DRAWS
 from cofire.core.panels import Panel
+from cofire.core.posterior.parameters import Named, by_name
 from cofire.core.recording import Recording
 from cofire.core.sampler.contract import Likelihood
 from cofire.core.sampler.partition import slot_count
@@ -66,6 +67,10 @@ class ScalarModel(FactorModel):
 
 class ClusterNoiseModel(ScalarModel):
     """As published the neurons keep their relative sizes, so clusters also gather neurons of like variance."""
+
+    @staticmethod
+    def name_parameters(own: np.ndarray, shared: np.ndarray) -> tuple[Named, Named]:
+        return named_loadings(own), by_name(shared, rate=0)
 
     def unit(self, panel: Panel) -> np.ndarray:
         spread = self.spread(panel)

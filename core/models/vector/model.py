@@ -16,6 +16,8 @@ from cofire.core.models.trials import PAPER_DRAWS, TrialModel
 from cofire.core.models.vector import likelihood  # noqa: F401  (it registers the moves)
 from cofire.core.models.vector.sums import VectorPrior, new_vector
 from cofire.core.panels import Panel
+from cofire.core.posterior.covariance import loading_products
+from cofire.core.posterior.parameters import Named, by_name
 from cofire.core.prepare import residuals
 from cofire.core.recording import Recording
 from cofire.core.sampler.partition import slot_count
@@ -60,6 +62,8 @@ class VectorChain(SweepChain):
 
 
 class VectorModel(TrialModel):
+    FORM = "loading per dimension"
+
     def __init__(self, recording: Recording, settings: Settings) -> None:
         self.projection: np.ndarray = np.eye(recording.counts.shape[2])  # dimension x bin
         self.curves = self.projection  # bin x dimension
@@ -92,12 +96,8 @@ class VectorModel(TrialModel):
         return VectorChain(left.data.reshape(neurons, len(self.projection), -1), self.prior(neurons), left, self.paper)
 
     @staticmethod
-    def covariance(parameters: Parameters) -> np.ndarray:
-        """The posterior mean of the correlation within a dimension, averaged over the dimensions."""
-        population = parameters.own[..., -1]
-        matrix = (_shared(parameters).mean(axis=0) + population.T @ population / len(population)).astype(float)
-        np.fill_diagonal(matrix, 1)
-        return matrix
+    def name_parameters(own: np.ndarray, shared: np.ndarray) -> tuple[Named, Named]:
+        return by_name(own, loadings=slice(-1), population=-1), by_name(shared, precision=0)
 
     @staticmethod
     def loadings(parameters: Parameters) -> np.ndarray:
@@ -115,7 +115,7 @@ class VectorModel(TrialModel):
         counts = np.zeros(shared.shape[1:], np.float32)
         for index, panel in enumerate(self.panels):
             if len(panel.neurons) > 1:
-                shared[:, panel.neurons[:, None], panel.neurons] += _shared(parameters(index))
+                shared[:, panel.neurons[:, None], panel.neurons] += loading_products(self.named(parameters(index)))
                 counts[np.ix_(panel.neurons, panel.neurons)] += 1
         shared /= np.maximum(counts, 1)
         profile = np.full((len(cluster), len(shared)), np.nan)
@@ -128,19 +128,6 @@ class VectorModel(TrialModel):
             profile[members] = (leading * np.sign(leading @ common * (common.sum() or 1))[:, None]).T
         places = self.recording.times @ self.curves / self.curves.sum(axis=0)
         return super().extras(parameters, cluster) | {"loading_profile": profile, "loading_times": places}
-
-
-def _shared(parameters: Parameters) -> np.ndarray:
-    """Dimension x neuron x neuron: the posterior mean product of two loadings on one factor."""
-    neurons, dimensions = parameters.own.shape[1], parameters.own.shape[2] - 1
-    total = np.zeros((dimensions, neurons, neurons), np.float32)
-    for start in range(0, len(parameters.labels), 64):
-        labels, own = parameters.labels[start : start + 64], parameters.own[start : start + 64]
-        members = labels[:, None, :] == np.unique(labels)[:, None]
-        for dimension in range(dimensions):
-            rows = (members * own[:, None, :, dimension])[members.any(axis=2)]
-            total[dimension] += rows.T @ rows
-    return total / len(parameters.labels)
 
 
 class FunctionalModel(VectorModel):

@@ -10,7 +10,7 @@ from scipy import linalg, stats
 from scipy.special import gamma, logsumexp
 
 from cofire.core import Recording, Settings
-from cofire.core.models.block.canonical import block_basis, draw_canonical
+from cofire.core.models.block.canonical import draw_canonical
 from cofire.core.models.block.likelihood import LEARNED, POSTER, RANGES, new_block
 from cofire.core.models.profile import shapes
 from cofire.core.models.profile.model import LADDER, ProfileModel
@@ -18,6 +18,7 @@ from cofire.core.models.scalar.cluster_noise import MEAN_RANGE, new_cluster_nois
 from cofire.core.models.scalar.equal import new_equal
 from cofire.core.models.vector.likelihood import PRECISION_RANGE
 from cofire.core.models.vector.sums import VectorPrior, new_vector
+from cofire.core.posterior.blocks import block_basis
 from cofire.core.sampler.partition import new_partition, slot_count
 from cofire.core.sampler.prior import mixture_prior
 from cofire.core.sampler.random_walk import search
