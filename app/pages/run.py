@@ -143,7 +143,7 @@ def draw(
     ]
     if scene.ready:
         links.append(html.Div(AgGrid(), hidden=True))  # fetches the table's script before its tab is opened
-    else:
+    elif scene.run.settings:
         links.append(html.Span("The results open here when the fit is done.", className="muted"))
     sections = [html.Nav(links, className="tabs"), selection_bar(scene.study) if offered[name].selects else None]
     sections += offered[name].sections(scene)
