@@ -1,5 +1,7 @@
 """From the draws of all chains to a result."""
 
+from functools import partial
+
 import numpy as np
 
 from cofire.core import versions
@@ -8,7 +10,8 @@ from cofire.core.models.base import Parameters
 from cofire.core.panels import panel_grid
 from cofire.core.plan import Plan
 from cofire.core.posterior.coclustering import coclustering, less_luck
-from cofire.core.posterior.estimate import align, membership, point_estimate
+from cofire.core.posterior.description import DESCRIBED
+from cofire.core.posterior.estimate import agreed_estimate, align, membership, point_estimate
 from cofire.core.result import EXCLUDED, Result, as_correlation, fitted_covariance
 from cofire.core.sampler.sweeps import QUANTITIES
 from cofire.core.verdict import Verdict
@@ -40,7 +43,7 @@ def combine(plan: Plan, draws: Draws, verdict: Verdict) -> Result:
         for matrix, luck in zip(by_chain, draws.luck, strict=True):
             matrix[np.ix_(usable, usable)] = less_luck(matrix[np.ix_(usable, usable)], luck, count)
     overall = by_chain.mean(axis=0)
-    cluster = point_estimate(overall)
+    cluster, chances = agreed_estimate(point_estimate(overall), partial(_membership, labels, included))
 
     kept = (count * np.arange(chains)[:, None] + np.arange(0, count, plan.thin)).ravel()
     stride = -(-len(kept) * neurons // PARAMETER_VALUES)
@@ -61,16 +64,20 @@ def combine(plan: Plan, draws: Draws, verdict: Verdict) -> Result:
         partitions = np.array([point_estimate(coclustering(cell)) for cell in cell_draws.swapaxes(0, 1)])
         cell_cluster = align(partitions, cluster, remember=panels == 1)
 
-    correlation, covariance = model.correlation(), {}
     extras = model.extras(parameters, np.where(usable, cluster, EXCLUDED))
+    correlation, described = model.correlation(), None
     if correlation is None:
         totals = np.zeros((2, neurons, neurons), np.float64)
         for panel, mask in enumerate(included):
             fitted = fitted_covariance(model.covariance, parameters(panel), mask)
             unit = extras["unit"][panel] if "unit" in extras else np.zeros(neurons)
             totals += np.nan_to_num([as_correlation(fitted), fitted * np.outer(unit, unit)])
-        correlation = _mean(totals[0], included).astype(np.float32)
-        covariance = {"covariance": _mean(totals[1], included)} if "unit" in extras else {}
+        correlation, covariance = _mean(totals[0], included).astype(np.float32), _mean(totals[1], included)
+        if described := model.describe(cluster, correlation):
+            correlation = np.where(np.isnan(correlation), np.nan, described.correlation)
+            covariance = correlation * np.sqrt(np.outer(np.diag(covariance), np.diag(covariance)))
+            extras |= described.population()
+        extras |= {"covariance": covariance} if "unit" in extras else {}
     reasons = {i: model.excluded.get(i, "too little activity in every cell") for i in np.flatnonzero(~usable).tolist()}
     named_own, named_shared = model.name_parameters(own, shared)
     return Result(
@@ -88,7 +95,7 @@ def combine(plan: Plan, draws: Draws, verdict: Verdict) -> Result:
         chain_coclustering=by_chain,
         correlation=correlation,
         cluster=np.where(usable, cluster, EXCLUDED),
-        membership=_membership(labels, included, cluster),
+        membership=chances,
         loading=_loading(plan, [parameters(panel) for panel in range(panels)], included, cluster),
         cell_cluster=np.where(included, cell_cluster, EXCLUDED).reshape(*grid, neurons),
         cell_draws=cell_draws.reshape(-1, *grid, neurons),
@@ -100,7 +107,8 @@ def combine(plan: Plan, draws: Draws, verdict: Verdict) -> Result:
         own=named_own,
         shared=named_shared,
         form=model.FORM,
-        extras=extras | covariance,
+        extras=extras,
+        **{name: getattr(described, name, None) for name in DESCRIBED},
     )
 
 

@@ -20,7 +20,7 @@ class Draws(NamedTuple):
     own: np.ndarray  # chain x thinned draw x panel x neuron x p
     shared: np.ndarray  # chain x thinned draw x panel x q
     cell_labels: np.ndarray | None  # chain x draw x 1 x cell x neuron
-    luck: np.ndarray | None  # chain x the panel's neurons x the same, summed over the whole slices
+    luck: np.ndarray | None  # chain x the panel's neurons x the same, summed over the whole blocks
 
 
 def _stack(plan: Plan, slices: UnitSlices, name: str, rows: int) -> np.ndarray:
@@ -49,5 +49,5 @@ def assemble(plan: Plan, slices: UnitSlices, draws: int) -> Draws:
         stack("own", thinned),
         stack("shared", thinned),
         stack("cell_labels", draws) if "cell_labels" in slices[0][1] else None,
-        stack("luck", draws // plan.slice_draws).sum(axis=(1, 2)) if "luck" in slices[0][1] else None,
+        stack("luck", draws // plan.block_draws).sum(axis=(1, 2)) if "luck" in slices[0][1] else None,
     )

@@ -1,8 +1,8 @@
 """A run as units of work, and how one unit advances by one slice.
 
-A unit is one chain on a group of panels. Its slice 0 is the warm-up; each later slice adds `slice_draws` draws. What
-a slice holds depends only on the recording, the settings and its number: not on timing, on the number of workers or
-on `settings.draws`. So a run can be resumed, shared out or extended, and gives the same draws.
+A unit is one chain on a group of panels. Its slice 0 is the warm-up; each later slice adds some blocks of draws. What a
+block holds depends only on the recording, the settings and its number: not on timing or estimates of it, on the number
+of workers or on `settings.draws`. So a run can be resumed, shared out or extended, and gives the same draws.
 """
 
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ from cofire.core.settings import Settings
 from cofire.core.stored_settings import resolved
 
 SLICE_SECONDS = 0.25
+import os
+TRIAL_SHARE = float(os.environ.get('SHARE',0.8))
 MOST_NEURONS = 8000  # several N x N matrices are held at once
 MOST_LABELS = 1_000_000  # neurons x cells: every draw keeps that many
 
@@ -40,6 +42,7 @@ class Slice(NamedTuple):
 class Plan:
     model: Model
     units: list[Unit]
+    block_draws: int  # a run stops only after whole blocks
     slice_draws: int
     refit_draws: int  # 0 if a chain is one unbroken run
     thin: int  # parameters are kept from every `thin`-th draw
@@ -100,6 +103,7 @@ def make_plan(recording: Recording, settings: Settings) -> Plan:
     return Plan(
         model,
         [Unit(chain, tuple(group.tolist())) for group in groups for chain in range(settings.chains)],
+        block_draws=block,
         slice_draws=blocks * block,
         refit_draws=refit,
         thin=max(d for d in (1, 2, 5, 10, 25, 50) if block % d == 0 and d <= max(block / 4, 2) * len(fitted) ** 0.5),
@@ -129,37 +133,35 @@ def advance(plan: Plan, unit: int, number: int, checkpoint: Arrays) -> Slice:
     kept: list[Arrays] = []
     carried: Arrays = {}
     for panel in panels:
-        rng = np.random.default_rng([plan.settings.seed, panel, chain + 1, number])
         saved = {key.partition("/")[2]: value for key, value in checkpoint.items() if key.startswith(f"{panel}/")}
-        draws, state = _advance_panel(plan, panel, saved, rng)
+        draws, state = _advance_panel(plan, chain, panel, number, saved)
         kept.append(draws)
         carried |= {f"{panel}/{name}": value for name, value in state.items()}
     return Slice({name: np.stack([draws[name] for draws in kept], axis=1) for name in kept[0]}, carried)
 
 
-def trial_share(misfit: float) -> float:
-    """The share of trials for a refit: nearly all if the model explains the data, and half if it clearly does not."""
-    return float(np.clip(0.9 - 4 * misfit, 0.5, 0.9))
-
-
-def _advance_panel(plan: Plan, index: int, saved: Arrays, rng: np.random.Generator) -> tuple[Arrays, Arrays]:
-    model, panel = plan.model, plan.model.panels[index]
-    if saved and plan.refit_draws:
+def _advance_panel(plan: Plan, chain: int, index: int, number: int, saved: Arrays) -> tuple[Arrays, Arrays]:
+    model, panel, blocks = plan.model, plan.model.panels[index], plan.slice_draws // plan.block_draws
+    numbers = range(1 + (number - 1) * blocks, 1 + number * blocks) if number else [0]
+    generators = [np.random.default_rng([plan.settings.seed, index, chain + 1, block]) for block in numbers]
+    if plan.refit_draws:
         batches = []
-        for _ in range(plan.slice_draws // plan.refit_draws):
-            refit = model.chain(panel, float(saved["share"]), rng)
-            refit.warm_up(rng)
-            batches.append(refit.sample(plan.refit_draws, plan.thin, rng))
-        return _spread(plan, index, batches), saved
+        for rng in generators:
+            refit = model.chain(panel, TRIAL_SHARE, rng)
+            warm_up = refit.warm_up(rng).astype(np.float32)
+            if not number:
+                return {"trace": warm_up}, {}
+            batches.append(refit.sample(plan.block_draws, plan.thin, rng))
+        return _spread(plan, index, batches), {}
 
     # All chains and slices must see the same data, noise for missing entries included.
-    chain = model.chain(panel, 1.0, np.random.default_rng([plan.settings.seed, index]))
-    if not saved:
-        trace = chain.warm_up(rng).astype(np.float32)
-        return {"trace": trace}, {"share": np.array(trial_share(chain.misfit()))} if plan.refit_draws else chain.state()
-    for name, array in chain.state().items():
+    unbroken = model.chain(panel, 1.0, np.random.default_rng([plan.settings.seed, index]))
+    if not number:
+        return {"trace": unbroken.warm_up(generators[0]).astype(np.float32)}, unbroken.state()
+    for name, array in unbroken.state().items():
         array[...] = saved[name]
-    return _spread(plan, index, [chain.sample(plan.slice_draws, plan.thin, rng)]), chain.state()
+    batches = [unbroken.sample(plan.block_draws, plan.thin, rng) for rng in generators]
+    return _spread(plan, index, batches), unbroken.state()
 
 
 def _spread(plan: Plan, index: int, batches: list[Batch]) -> Arrays:
@@ -174,5 +176,5 @@ def _spread(plan: Plan, index: int, batches: list[Batch]) -> Arrays:
                 arrays[name] = np.zeros(shape, arrays[name].dtype)
                 arrays[name][(slice(None),) * axis + (plan.model.panels[index].neurons,)] = array
     if batches[0].luck is not None:
-        arrays["luck"] = batches[0].luck[None].astype(np.float32)
+        arrays["luck"] = np.array([batch.luck for batch in batches], np.float32)
     return arrays

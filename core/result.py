@@ -13,7 +13,8 @@ from cofire.core.errors import InputError
 from cofire.core.models import model_class
 from cofire.core.models.base import Parameters
 from cofire.core.posterior.coclustering import coclustering, together
-from cofire.core.posterior.covariance import FORMS
+from cofire.core.posterior.covariance import FORMS, with_background
+from cofire.core.posterior.estimate import SURE
 from cofire.core.posterior.parameters import Named, NamedParameters
 from cofire.core.result_migrations import FORMAT, Stored, migrate
 from cofire.core.settings import Settings
@@ -46,9 +47,17 @@ class Result:
     coclustering: np.ndarray  # N x N; NaN for excluded neurons
     chain_coclustering: np.ndarray  # chain x N x N
     correlation: np.ndarray  # N x N
-    cluster: np.ndarray  # N: 1..K by size, 0 alone, -1 excluded
+    cluster: np.ndarray  # N: 1..K by size, 0 alone or unsure (see `status`), -1 excluded
     membership: np.ndarray  # N x (K + 2): probability of alone, each cluster, and any other cluster
     loading: np.ndarray  # N: signed correlation with the cluster's factor; NaN where there is none
+    # From all trials, given the clusters. Each is None where the fit has no background (`background.split`).
+    cluster_distinct: np.ndarray | None  # K: True for a group with an edge, False for a stretch of a gradient
+    cluster_edge: np.ndarray | None  # K: the log odds of an edge against a gradient; above 0 for a distinct group
+    cluster_loading: np.ndarray | None  # N x K: every neuron's loading on every cluster's factor
+    background_loading: np.ndarray | None  # N x Q, the largest factor first
+    variance_parts: np.ndarray | None  # N x 4, summing to 1: distinct groups, stretches, background, its own
+    cell_strength: np.ndarray | None  # K x conditions x bins: the mean |correlation| that a cluster gives its members
+    cell_strength_interval: np.ndarray | None  # the same x 2: its 95% interval
     cell_cluster: np.ndarray  # C x B x N, numbered like `cluster`; -1 where the neuron could not be analysed
     cell_draws: np.ndarray  # S x C x B x N labels, 0 alone; comparable only within a draw
     draws: np.ndarray  # S x panel x N: one panel, unless cells were fitted by themselves
@@ -70,9 +79,20 @@ class Result:
         return self.cell_cluster.shape[0], self.cell_cluster.shape[1]
 
     @property
+    def status(self) -> np.ndarray:
+        """Per neuron "member", "alone", "unsure" or "excluded". An unsure one has no place of probability over 1/2."""
+        kinds = [self.cluster == EXCLUDED, self.cluster > 0, self.membership[:, 0] > SURE]
+        return np.select(kinds, ["excluded", "member", "alone"], "unsure")
+
+    @property
+    def likeliest(self) -> np.ndarray:
+        """Per neuron its `cluster` or, if it is unsure, its most probable place: a cluster, or 0 for alone."""
+        return np.where(self.cluster == 0, np.nan_to_num(self.membership[:, :-1]).argmax(axis=1), self.cluster)
+
+    @property
     def probability(self) -> np.ndarray:
-        """Per neuron, the probability of the place that `cluster` gives it."""
-        return self.membership[np.arange(len(self.cluster)), np.maximum(self.cluster, 0)]
+        """Per neuron, the probability of its `likeliest` place."""
+        return self.membership[np.arange(len(self.cluster)), np.maximum(self.likeliest, 0)]
 
     def cell_coclustering(self, condition: int, bin: int) -> np.ndarray:
         """N x N for one cell, given by its positions in the grid."""
@@ -84,7 +104,8 @@ class Result:
             return self.correlation
         included = self.cell_cluster[condition, bin] != EXCLUDED
         parameters = self.parameters(condition * self.grid[1] + bin)
-        return as_correlation(fitted_covariance(FORMS.get(self.form, self._own_covariance), parameters, included))
+        fitted = as_correlation(fitted_covariance(FORMS.get(self.form, self._own_covariance), parameters, included))
+        return fitted if self.background_loading is None else with_background(fitted, self.background_loading)
 
     def _own_covariance(self, parameters: NamedParameters) -> np.ndarray:
         """For a model that has a `covariance` in place of names and a form."""

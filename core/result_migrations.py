@@ -54,7 +54,13 @@ def _first_parameters(stored: Stored) -> tuple[str, Named, Named]:
     return "", {"own": own}, {"shared": shared}
 
 
-MIGRATIONS: list[Callable[[Stored], Stored]] = [_name_columns]  # the first takes format 1 to 2, the next 2 to 3
+def _add_background(stored: Stored) -> Stored:
+    """Earlier fits had no learned background, and so no verdicts on their clusters. The block model had none at all."""
+    names = ("cluster_distinct", "cluster_edge", "cluster_loading", "background_loading", "variance_parts")
+    return stored | dict.fromkeys((*names, "cell_strength", "cell_strength_interval"))
+
+
+MIGRATIONS: list[Callable[[Stored], Stored]] = [_name_columns, _add_background]  # the first takes format 1 to 2, the next 2 to 3
 FORMAT = 1 + len(MIGRATIONS)
 
 

@@ -64,11 +64,11 @@ class Settings(BaseModel):
         title="Preset",
         description="paper runs the method as published, without the protections against false clusters.",
     )
-    population: Literal["on", "off"] | Annotated[int, Field(ge=1, le=8)] = Field(
-        "on",
-        title="Population factor",
-        description="Set aside variability that nearly all neurons share, so that it does not make one giant cluster. "
-        "on allows one such factor; a number allows up to so many, as far as the evidence supports them.",
+    population: Literal["auto", "on", "off"] | Annotated[int, Field(ge=1, le=8)] = Field(
+        "auto",
+        title="Background",
+        description="Set aside smooth variability that many neurons share, so that it is not cut into clusters. "
+        "auto learns its number of dimensions; on allows one, a number up to so many, and off none.",
     )
     covariates: tuple[str, ...] = Field(
         (), title="Covariates", description="Per-trial covariates, such as reaction time, to regress out first."
@@ -139,16 +139,8 @@ class Settings(BaseModel):
             if asked and name not in (*applicable(self.model), "population"):
                 owners = ", ".join(model for model, entry in MODELS.items() if name in entry.options)
                 raise ValueError(f"{name} is no setting of the {self.model} model; it belongs to {owners}")
-        several = isinstance(self.population, int) and self.population > 1
-        if several and (
-            self.model not in ("factor", "multifactor", "poisson", "binary")
-            or self.noise_model != "neuron"
-            or self.scope not in ("linked", "overall")
-        ):
-            raise ValueError(
-                "several population factors need the factor, multifactor, poisson or binary model, "
-                "linked or overall, with noise per neuron"
-            )
+        if isinstance(self.population, int) and self.population > 1 and "population" not in applicable(self.model):
+            raise ValueError(f"the {self.model} model has no background")
         if self.period and self.basis != "fourier":
             raise ValueError("a period needs the fourier basis")
         return self

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cofire.core.panels import Panel, contrasts, share_of
+from cofire.core.panels import Contrasts, Panel, contrasts, share_of
 from cofire.core.prepare import Residuals
 from cofire.core.recording import Recording
 
@@ -15,8 +15,8 @@ def draw_trials(recording: Recording, share: float, rng: np.random.Generator) ->
 
 def contrasts_of(
     recording: Recording, residuals: Residuals, panel: Panel, trials: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Neuron x column: a panel's contrasts among these trials alone."""
+) -> Contrasts:
+    """A panel's contrasts among these trials alone."""
     condition = recording.condition_index
     absent = np.setdiff1d(condition, condition[trials])  # one trial keeps a condition's place and makes no contrast
     trials = np.union1d(trials, np.unique(condition, return_index=True)[1][absent])
@@ -25,4 +25,4 @@ def contrasts_of(
         observed=residuals.observed[:, trials],
         covariates=residuals.covariates[trials],
     )
-    return np.ascontiguousarray(contrasts(recording.select(trials=trials), part, panel, rng).data)
+    return contrasts(recording.select(trials=trials), part, panel, rng)

@@ -9,12 +9,13 @@ from cofire.core.draws import Draws
 from cofire.core.plan import Plan
 from cofire.core.posterior.coclustering import APART, CALLED, pair_errors
 from cofire.core.posterior.diagnostics import r_hat
+from cofire.core.sampler.equilibrium import remaining_rise
 from cofire.core.sampler.sweeps import QUANTITIES
 
 PLAUSIBLE, MOST_ERROR, MOST_R_HAT = 0.1, 0.05, 1.05
 FIRST_REFITS, MOST_REFITS = 24, 400  # over all chains
 FIRST_DRAWS, MOST_DRAWS = 1000, 20_000  # per unbroken chain
-BUDGET_SECONDS = 1800  # of one core, by the plan's estimate
+MOST_LABELS = 2_000_000_000  # that a run keeps before it gives up: draws x cells x neurons
 
 
 class Verdict(NamedTuple):
@@ -33,7 +34,7 @@ class Verdict(NamedTuple):
 def first_target(plan: Plan) -> int:
     """Draws per chain before the first verdict."""
     least = plan.refit_draws * ceil(FIRST_REFITS / plan.settings.chains) or FIRST_DRAWS
-    return plan.fixed_draws or _whole_slices(plan, least)
+    return plan.fixed_draws or _whole_blocks(plan, least)
 
 
 def typical_target(plan: Plan) -> int:
@@ -43,7 +44,8 @@ def typical_target(plan: Plan) -> int:
 
 def judge(plan: Plan, draws: Draws) -> Verdict:
     """Converged means: 95% of the pairs above 0.1 have a standard error of at most 0.05 across independent
-    replicates and, where chains share one posterior, R-hat is at most 1.05."""
+    replicates, and the kept draws are at equilibrium: the log posterior does not rise within refits or, where chains
+    share one posterior, R-hat is at most 1.05."""
     chains, count = draws.labels.shape[:2]
     length = min(plan.refit_draws or count, count)
     replicates = draws.labels[:, : count // length * length].reshape(-1, length, *draws.labels.shape[2:])
@@ -54,6 +56,14 @@ def judge(plan: Plan, draws: Draws) -> Verdict:
     probability, errors = (np.concatenate(parts) for parts in zip(*pairs, strict=True))
     plausible = errors[probability > PLAUSIBLE]
     error = float(np.quantile(plausible, 0.95)) if len(plausible) else 0.0
+
+    log_posterior = draws.trace[:, : count // length * length, :, 0].sum(axis=2).reshape(-1, length)
+    if plan.refit_draws and (rise := remaining_rise(log_posterior)):
+        message = (
+            f"Not converged: the log posterior still rises by {rise:.3g} within each refit's kept draws, so they are "
+            "not yet draws of the posterior. More refits would not help; try another scope or model."
+        )
+        return Verdict("not converged", message, count, count, error)
 
     worst, problem = None, ""
     if not plan.refit_draws:
@@ -71,13 +81,14 @@ def judge(plan: Plan, draws: Draws) -> Verdict:
             *_finding(probability, plan.model.pair_prior, error, len(replicates)), count, count, error, worst
         )
 
+    kept = (draws.labels if draws.cell_labels is None else draws.cell_labels).size
     most = plan.refit_draws * ceil(MOST_REFITS / chains) or MOST_DRAWS
-    budget = plan.fixed_draws or _whole_slices(plan, min(most, BUDGET_SECONDS / (chains * plan.draw_seconds)))
+    budget = plan.fixed_draws or _whole_blocks(plan, min(most, count * MOST_LABELS / kept))
     if count >= budget:
         message = f"Not converged after {count:,} draws per chain: {problem}. Extend the run to narrow that."
         return Verdict("not converged", message, count, count, error, worst)
     growth = np.clip((error / MOST_ERROR) ** 2, 1.1 if plan.refit_draws else 2, 4)
-    target = min(_whole_slices(plan, count * growth), budget)
+    target = min(_whole_blocks(plan, count * growth), budget)
     return Verdict("sampling", f"Still sampling: {problem}.", count, target, error, worst)
 
 
@@ -96,8 +107,8 @@ def _finding(
     )
 
 
-def _whole_slices(plan: Plan, draws: float) -> int:
-    return ceil(draws / plan.slice_draws) * plan.slice_draws
+def _whole_blocks(plan: Plan, draws: float) -> int:
+    return ceil(draws / plan.block_draws) * plan.block_draws
 
 
 def _place(plan: Plan, index: int) -> str:

@@ -70,7 +70,7 @@ class HeldOut(Check):
     """Which model best predicts trials that it has not seen."""
 
     models: list[str] = Field(
-        [], max_length=12, description="The models to compare, as in poisson,factor:population=4."
+        [], max_length=12, description="The models to compare, as in poisson,factor:population=on."
     )
     folds: int = Field(4, ge=2, le=20, description="The parts into which the trials are dealt.")
 

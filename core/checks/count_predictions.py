@@ -56,8 +56,18 @@ def draws(result: Result, count: int) -> Iterator[Draw]:
         own = {name: values[place, 0].astype(float) for name, values in result.own.items()}
         labels = result.draws[result.parameter_draws[place], 0]
         loading = own["sign"] * np.sqrt(own["odds"] * (1 + own["private"]) / noise)
-        directions, sizes, _ = np.linalg.svd(own["population"], full_matrices=False)
+        directions, sizes, _ = np.linalg.svd(_background(result, own), full_matrices=False)
         yield Draw(labels, loading * (labels > 0), directions * sizes / np.sqrt(noise)[:, None], own["private"] / noise)
+
+
+def _background(result: Result, own: dict[str, np.ndarray]) -> np.ndarray:
+    """Neuron x factor, in units of the counting noise, with at least one factor."""
+    if result.background_loading is None:
+        return own["population"]
+    loading = np.nan_to_num(result.background_loading)
+    # The gain is 1 over the spread of all that is not background. An excluded neuron has neither.
+    spread = np.maximum(own["gain"], 1e-9) ** -1 / np.sqrt(1 - (loading**2).sum(axis=1))
+    return np.c_[loading * spread[:, None], np.zeros(len(loading))]
 
 
 def log_probability(

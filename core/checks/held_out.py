@@ -38,7 +38,7 @@ def usual_models(recording: Recording, settings: Settings) -> list[str]:
     counts = whole_counts(recording)
     rivals = [] if counts is None else ["poisson" if np.nanmax(counts) > 1 else "binary"]
     own = [] if MODELS[settings.model].profiles or MODELS[settings.model].baseline else [settings.model]
-    return list(dict.fromkeys([*own, "factor", "factor:population=4", "multifactor", *rivals]))
+    return list(dict.fromkeys([*own, "factor", "factor:population=on", "multifactor", *rivals]))
 
 
 def held_out(
@@ -52,7 +52,7 @@ def held_out(
     """Fit each model without a fold of each condition's trials, and score that fold in bits per trial.
 
     Args:
-        models: names, each with any settings of its own, as in "factor:population=4". By default, `usual_models`.
+        models: names, each with any settings of its own, as in "factor:population=on". By default, `usual_models`.
         settings: gives every model its seed and covariates, and its own model the rest.
 
     The table `scores` has the mean over folds, and the standard error of each gap to the best on the same scale.
@@ -64,7 +64,7 @@ def held_out(
     counting = {s.model: model_class(s.model)(recording, s) for s in rivals.values() if s.model in SCALES}
     panel, splits = normal.panels[0], [fold != turn for turn in range(folds)]
     parts = [
-        [contrasts_of(recording, normal.residuals, panel, np.flatnonzero(part), rng) for part in (fitted, ~fitted)]
+        [contrasts_of(recording, normal.residuals, panel, np.flatnonzero(part), rng).data for part in (fitted, ~fitted)]
         for fitted in splits
     ]
     progress(0, "Fitting the conventional estimates")

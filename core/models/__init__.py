@@ -64,7 +64,6 @@ MODELS = {
         "Which groups are there, and how strongly is each correlated within itself and with every other?",
         "block.model:BlockModel",
         _PANELS,
-        options=("covariates",),
     ),
     "profile": Entry(
         "Profile shape",

@@ -8,6 +8,7 @@ import numpy as np
 
 from cofire.core.panels import Panel
 from cofire.core.posterior.covariance import FORMS
+from cofire.core.posterior.description import Description
 from cofire.core.posterior.parameters import Named, NamedParameters
 from cofire.core.recording import Recording
 from cofire.core.settings import Settings
@@ -46,20 +47,9 @@ class Chain(ABC):
     @abstractmethod
     def sample(self, draws: int, thin: int, rng: np.random.Generator) -> Batch: ...
 
-    def misfit(self) -> float:
-        """How far the residual correlations exceed chance, as a share of it; 0 if the model cannot tell."""
-        return 0.0
-
-
-def excess_correlation(gram: np.ndarray, columns: int, labels: np.ndarray) -> float:
-    """A `misfit`: among pairs in different clusters, the mean squared z-score less 1 and two standard errors."""
-    scale = np.sqrt(np.diag(gram))
-    left = (gram / np.outer(scale, scale))[np.triu((labels[:, None] != labels) | (labels == 0), 1)]
-    return float(columns * np.mean(left**2) - 1 - 2 * np.sqrt(2 / len(left))) if len(left) else 0.0
-
 
 class Pace(NamedTuple):
-    """How a model spends its time on a panel. Estimates from sizes alone, so that timing never changes a result."""
+    """How a model spends its time on a panel. The estimates cut the work into slices, and never change a result."""
 
     warm_up_seconds: float
     draw_seconds: float
@@ -120,3 +110,7 @@ class Model(ABC):
     def extras(self, parameters: Callable[[int], Parameters], cluster: np.ndarray) -> dict[str, np.ndarray]:
         """Results particular to this model, from each panel's parameters and the overall point estimate."""
         return {}
+
+    def describe(self, cluster: np.ndarray, correlation: np.ndarray) -> Description | None:
+        """The background and the clusters' verdicts, given the point estimate and the correlation that chains saw."""
+        return None

@@ -6,11 +6,12 @@ import numpy as np
 
 from cofire.core.models.base import Batch, Chain, Pace
 from cofire.core.sampler.contract import Likelihood
+from cofire.core.sampler.equilibrium import settle
 from cofire.core.sampler.partition import new_partition
 from cofire.core.sampler.prior import Prior
 from cofire.core.sampler.sweeps import Sweeps, likely_partners, rest_periods, run_sweeps
 
-REFIT_SECONDS, FEWEST_REFIT_DRAWS = 0.02, 10  # spent on the draws that a refit keeps
+PAPER_DRAWS = 4000
 
 
 class Schedule(NamedTuple):
@@ -20,11 +21,10 @@ class Schedule(NamedTuple):
     fixed_draws: int | None = None
     adapt_every: int = 1
     luck: bool = False  # whether to keep it; see `Batch`
+    start_heat: float = 1.0  # from which the first quarter of the warm-up is annealed
 
     def pace(self, sweep_seconds: float, setup_seconds: float = 0.0) -> Pace:
-        """A large panel keeps fewer draws of each refit: most of the error is in the choice of trials."""
-        draws = int(min(max(REFIT_SECONDS / sweep_seconds, FEWEST_REFIT_DRAWS), self.refit_draws))
-        return Pace(setup_seconds + self.warm_up * sweep_seconds, sweep_seconds, draws, self.fixed_draws)
+        return Pace(setup_seconds + self.warm_up * sweep_seconds, sweep_seconds, self.refit_draws, self.fixed_draws)
 
 
 class SweepChain(Chain):
@@ -34,11 +34,7 @@ class SweepChain(Chain):
         self.model, self.prior, self.schedule = model, prior, schedule
         self.partition = new_partition(np.zeros(len(similarity)), prior)
         self.periods = np.ones(len(similarity), np.int64)
-        self.go_by(similarity)
-
-    def go_by(self, similarity: np.ndarray) -> None:
-        """Take this neuron x neuron measure for the starts, and for the seeds of splits and merges."""
-        self.similarity = similarity
+        self.similarity = similarity  # neuron x neuron: for the starts, and for the seeds of splits and merges
         self.partners = likely_partners(similarity) if self.schedule.split_merges else np.zeros((0, 0), int)
 
     def state(self) -> dict[str, np.ndarray]:
@@ -65,9 +61,14 @@ class SweepChain(Chain):
 
     def warm_up(self, rng: np.random.Generator) -> np.ndarray:
         self.start(rng)
-        early = self.run(self.schedule.warm_up // 2, rng)
-        self.periods[:] = rest_periods(early.surprise[len(early.trace) // 2 :])
-        return np.concatenate([early.trace, self.run(self.schedule.warm_up - len(early.trace), rng).trace])
+        quarter = self.schedule.warm_up // 4
+        opening, early = self.run(quarter, rng, heat=self.schedule.start_heat), self.run(quarter, rng)
+        self.periods[:] = rest_periods(early.surprise)
+        if self.schedule.refit_draws:
+            late = settle(lambda: self.run(-(-quarter // 2), rng).trace)
+        else:  # an unbroken chain is long, and R-hat judges it
+            late = self.run(self.schedule.warm_up - 2 * quarter, rng).trace
+        return np.concatenate([opening.trace, early.trace, late])
 
     def sample(self, draws: int, thin: int, rng: np.random.Generator) -> Batch:
         trace, labels, own, shared, _, luck = self.run(draws, rng, thin)

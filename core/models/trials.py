@@ -5,16 +5,21 @@ from functools import cached_property
 
 import numpy as np
 
+from cofire.core.background import learn_background
+from cofire.core.background.split import description, split_variability
 from cofire.core.jump import Jumps, jump_statistic
+from cofire.core.models import MODELS
 from cofire.core.models.base import Model, Parameters
+from cofire.core.models.factor.cell_strengths import cell_strengths
+from cofire.core.models.factor.linked import Layout
 from cofire.core.panels import Contrasts, Panel, contrasts, split_panels
-from cofire.core.prepare import exclusions, order_is_lost, residuals, variances
+from cofire.core.posterior.description import Description
+from cofire.core.prepare import Residuals, exclusions, order_is_lost, residuals, variances
 from cofire.core.recording import Recording
 from cofire.core.sampler.prior import Prior, mixture_prior, pair_probability
 from cofire.core.settings import Settings
 
-FEWEST_FOR_POPULATION = 10  # among fewer neurons a population factor cannot be told from a cluster
-PAPER_DRAWS = 4000
+NEURONS_PER_FACTOR = 10  # among fewer neurons a background factor cannot be told from a cluster
 
 
 class TrialModel(Model):
@@ -42,7 +47,7 @@ class TrialModel(Model):
 
     def _jumps(self) -> Jumps | None:
         """Wang uses one K for every cell, so it is chosen on all cells together."""
-        data = self._whole[0]
+        data = self._whole.data.astype(float)
         return jump_statistic(data @ data.T / data.shape[1], self.signed) if len(data) > 1 else None
 
     @property
@@ -50,10 +55,18 @@ class TrialModel(Model):
         """Whether neurons that move in opposite ways belong apart."""
         return False
 
-    def has_population(self, neurons: int) -> int:
-        """How many population factors there may be among so many neurons."""
-        allowed = int({"on": 1, "off": 0}.get(str(self.settings.population), self.settings.population))
-        return 0 if self.paper else min(allowed, neurons // FEWEST_FOR_POPULATION)
+    def most_dimensions(self, neurons: int) -> int:
+        """How many dimensions the background may have among so many neurons."""
+        asked = self.settings.population if "population" in MODELS[self.settings.model].options else "off"
+        if self.paper or neurons < NEURONS_PER_FACTOR:
+            return 0
+        if asked == "auto":
+            return neurons
+        return min(int({"on": 1, "off": 0}.get(str(asked), asked)), neurons // NEURONS_PER_FACTOR)
+
+    def exposure(self, neurons: np.ndarray) -> np.ndarray:
+        """Neuron x cell."""
+        return self.residuals.exposure[neurons].reshape(len(neurons), -1)
 
     def reach(self, panel: Panel) -> np.ndarray:
         """Per neuron of the panel, how large a gain of the whole population would look in it, at a mean square of 1."""
@@ -62,10 +75,45 @@ class TrialModel(Model):
         return np.sqrt(squares / squares.mean())
 
     def prior(self, neurons: int) -> Prior:
-        return mixture_prior(neurons, self.clusters, alone=not self.paper, giants=not self.has_population(neurons))
+        return mixture_prior(neurons, self.clusters, alone=not self.paper, giants=not self.most_dimensions(neurons))
 
     def contrasts(self, panel: Panel, share: float, rng: np.random.Generator) -> Contrasts:
-        return contrasts(self.recording, self.residuals, panel, rng, share)
+        """What the chains see: contrasts of a random `share` of the trials, less a draw of their background."""
+        most = self.most_dimensions(len(panel.neurons))
+        values, used = self._above_common_background if most and len(self.panels) > 1 else (self.residuals, 0)
+        data, bounds = contrasts(self.recording, values, panel, rng, share)
+        if most > used:
+            data = learn_background(data, self.reach(panel), most - used, rng).remove(data, rng).data
+        return Contrasts(data, bounds)
+
+    @cached_property
+    def _above_common_background(self) -> tuple[Residuals, int]:
+        """The residuals less the background of all cells together, and its dimensions. One panel may not show it."""
+        (data, _), whole = self._whole, self._whole_panel
+        values, rng = self.residuals.values.copy(), np.random.default_rng(self.settings.seed)
+        background = learn_background(data, self.reach(whole), self.most_dimensions(len(data)), rng)
+        left = background.remove(values[whole.neurons].reshape(len(data), -1), rng)
+        values[whole.neurons] = (left.data * left.scale[:, None]).reshape(len(data), *values.shape[1:])
+        return self.residuals._replace(values=values), len(left.factors)
+
+    def setup_seconds(self, panel: Panel) -> float:
+        """About how long it takes to make a chain's data."""
+        neurons = len(panel.neurons)
+        background = 5e-3 + 5e-5 * neurons if self.most_dimensions(neurons) else 0.0
+        return 1e-3 + background + neurons * self.columns(panel) * (2e-8 + 2e-11 * neurons)
+
+    def describe(self, cluster: np.ndarray, correlation: np.ndarray) -> Description | None:
+        if self.paper or "population" not in MODELS[self.settings.model].options:
+            return None
+        (data, bounds), whole = self._whole, self._whole_panel
+        rng, most = np.random.default_rng(self.settings.seed), self.most_dimensions(len(data))
+        labels, fitted = cluster[whole.neurons], correlation[np.ix_(whole.neurons, whole.neurons)]
+        parts = split_variability(data, self.reach(whole), most, labels, fitted)
+        layout = Layout(bounds, self.exposure(whole.neurons), len(whole.bins))
+        loading = np.c_[np.zeros(len(data)), parts.cluster_loading][np.arange(len(data)), labels]
+        strengths = cell_strengths(parts.background.remove(data, rng), layout, labels, loading, rng)
+        grid = (len(whole.conditions), len(whole.bins))
+        return description(parts, strengths.reshape(*strengths.shape[:2], *grid), whole.neurons, len(cluster))
 
     def columns(self, panel: Panel) -> int:
         """About how many contrasts a panel has."""
@@ -94,15 +142,18 @@ class TrialModel(Model):
 
     def sample_correlation(self) -> np.ndarray:
         """N x N, of the residuals of all cells together."""
-        data, neurons = self._whole
+        data, neurons = self._whole.data, self._whole_panel.neurons
         matrix = np.full((len(self.recording.neuron),) * 2, np.nan, np.float32)
         matrix[np.ix_(neurons, neurons)] = data @ data.T / data.shape[1]
         return matrix
 
     @cached_property
-    def _whole(self) -> tuple[np.ndarray, np.ndarray]:
-        """The contrasts of all cells together, and whose they are."""
-        whole = split_panels(self.recording, "overall", self.residuals, self.excluded)[0]
-        if not len(whole.neurons):
-            return np.zeros((0, 1)), whole.neurons
-        return self.contrasts(whole, 1.0, np.random.default_rng(0)).data.astype(float), whole.neurons
+    def _whole_panel(self) -> Panel:
+        return split_panels(self.recording, "overall", self.residuals, self.excluded)[0]
+
+    @cached_property
+    def _whole(self) -> Contrasts:
+        """Of all cells and trials together, background included."""
+        if not len(self._whole_panel.neurons):
+            return Contrasts(np.zeros((0, 1), np.float32), np.arange(2))
+        return contrasts(self.recording, self.residuals, self._whole_panel, np.random.default_rng(0))

@@ -12,16 +12,34 @@ from cofire.core.posterior.parameters import NamedParameters
 from cofire.core.posterior.scores import stein_correlation
 
 
+def with_background(correlation: np.ndarray, loading: np.ndarray) -> np.ndarray:
+    """The whole correlation, from that of what the background leaves and the neuron x factor loadings on it."""
+    left = np.sqrt(1 - (loading**2).sum(axis=1))
+    return (correlation * np.outer(left, left) + loading @ loading.T).astype(correlation.dtype)
+
+
+def _population(parameters: NamedParameters) -> np.ndarray:
+    """Draw x neuron x factor. Release 0.1.0 kept draws of population factors; a background is no part of a draw."""
+    return np.atleast_3d(parameters.own.get("population", np.zeros((*parameters.labels.shape, 0))))
+
+
+def _with_population(within: np.ndarray, parameters: NamedParameters) -> np.ndarray:
+    population = np.concatenate(_population(parameters).swapaxes(1, 2))
+    matrix = within.astype(float) + population.T @ population / len(parameters.labels)
+    np.fill_diagonal(matrix, 1)
+    return matrix
+
+
 def one_factor(parameters: NamedParameters) -> np.ndarray:
     """The Bayes estimate of the correlation under Stein's loss, at the posterior mean standard deviations.
 
     Per neuron: the `odds` rho^2 / (1 - rho^2) and the `sign` of its loading on its cluster's factor, its `gain`
-    (1 / scale), and its loading on each `population` factor.
+    (1 / scale).
     """
     own, neurons = parameters.own, parameters.labels.shape[1]
-    total = np.zeros((neurons, neurons))
-    spread = np.sqrt(own["gain"] ** -2 + (own["population"] ** 2).sum(axis=2))
-    standard = parameters.labels, own["odds"], own["sign"], own["gain"] * spread, own["population"] / spread[..., None]
+    total, population = np.zeros((neurons, neurons)), _population(parameters)
+    spread = np.sqrt(own["gain"] ** -2 + (population**2).sum(axis=2))
+    standard = parameters.labels, own["odds"], own["sign"], own["gain"] * spread, population / spread[..., None]
     for labels, odds, sign, gain, population in zip(
         *(np.array_split(part, len(part) // 64 + 1) for part in standard), strict=True
     ):
@@ -41,11 +59,8 @@ def one_factor(parameters: NamedParameters) -> np.ndarray:
 
 
 def several_factors(parameters: NamedParameters) -> np.ndarray:
-    """The posterior mean of the correlation, from the `loadings` on a cluster's factors and on the `population`'s."""
-    population = np.concatenate(parameters.own["population"].swapaxes(1, 2))
-    matrix = within_clusters(parameters) + population.T @ population / len(parameters.labels)
-    np.fill_diagonal(matrix, 1)
-    return matrix
+    """The posterior mean of the correlation, from each neuron's `loadings` on its cluster's factors."""
+    return _with_population(within_clusters(parameters), parameters)
 
 
 def within_clusters(parameters: NamedParameters) -> np.ndarray:
@@ -60,12 +75,9 @@ def within_clusters(parameters: NamedParameters) -> np.ndarray:
 def loading_per_dimension(parameters: NamedParameters) -> np.ndarray:
     """The posterior mean of the correlation within a dimension, averaged over the dimensions.
 
-    Per neuron: its `loadings` on its cluster's factor in each dimension, and one on the `population` factor.
+    Per neuron: its `loadings` on its cluster's factor in each dimension.
     """
-    population = parameters.own["population"]
-    matrix = (loading_products(parameters).mean(axis=0) + population.T @ population / len(population)).astype(float)
-    np.fill_diagonal(matrix, 1)
-    return matrix
+    return _with_population(loading_products(parameters).mean(axis=0), parameters)
 
 
 def loading_products(parameters: NamedParameters) -> np.ndarray:

@@ -1,11 +1,15 @@
 """One clustering to stand for the posterior, and how sure each neuron's place in it is."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from cofire.core.jit import kernel
 
 STARTS = 8
+JOINING_TURNS = 10  # later a neuron may only leave a cluster, so the turns must end
+SURE = 0.5  # a neuron has a place only if it is there more often than not
 
 
 def point_estimate(coclustering: np.ndarray) -> np.ndarray:
@@ -24,6 +28,22 @@ def point_estimate(coclustering: np.ndarray) -> np.ndarray:
         if score > best + 1e-9:
             best, labels[sociable] = score, found
     return number_by_size(labels)
+
+
+def agreed_estimate(cluster: np.ndarray, chances: Callable[[np.ndarray], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """A clustering near this one whose members are just those probably in their cluster, and its `membership` table.
+
+    `chances` gives that table for a clustering. The table depends on the clustering, so the two are refined in turn.
+    """
+    for turn in range(len(cluster) + JOINING_TURNS):
+        table = chances(cluster)
+        sure = np.nan_to_num(table[:, 1:-1]) > SURE
+        agreed = sure @ np.arange(1, sure.shape[1] + 1)
+        agreed = number_by_size(agreed if turn < JOINING_TURNS else agreed * (agreed == cluster))
+        if np.array_equal(agreed, cluster):
+            break
+        cluster = agreed
+    return cluster, table
 
 
 def number_by_size(labels: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from cofire.core.models.block.likelihood import LEARNED, POSTER, new_block
 from cofire.core.models.sweep_chain import Schedule, SweepChain
 from cofire.core.models.trials import TrialModel
 from cofire.core.panels import Panel
-from cofire.core.posterior.blocks import block_basis, reported_blocks
+from cofire.core.posterior.blocks import reported_blocks
 from cofire.core.posterior.parameters import Named, by_name
 from cofire.core.sampler.partition import slot_count
 from cofire.core.sampler.prior import Prior, mixture_prior
@@ -43,14 +43,6 @@ class BlockChain(SweepChain):
             triangles[draw, : len(triangle)] = triangle
         return within, triangles
 
-    def misfit(self) -> float:
-        """Of the correlations around their block's mean."""
-        members = (block_basis(self.partition.labels) > 0).astype(float)
-        others = 1 - np.eye(members.shape[1])
-        correlation = others * self.model.sums.gram / self.model.n
-        means = (members @ correlation @ members.T) / np.maximum(members @ others @ members.T, 1)
-        return float(self.model.n * np.average((correlation - members.T @ means @ members) ** 2, weights=others) - 1)
-
 
 class BlockModel(TrialModel):
     FORM = "blocks"
@@ -66,8 +58,7 @@ class BlockModel(TrialModel):
 
     def pace(self, panel: Panel) -> Pace:
         neurons = len(panel.neurons)
-        setup = 1e-3 + neurons * self.columns(panel) * (2e-8 + 3e-11 * neurons)
-        return (PAPER if self.paper else DEFAULT).pace(neurons * (1e-6 + 6e-9 * neurons), setup)
+        return (PAPER if self.paper else DEFAULT).pace(neurons * (1e-6 + 6e-9 * neurons), self.setup_seconds(panel))
 
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
         data = self.contrasts(panel, share, rng).data

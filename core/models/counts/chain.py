@@ -2,50 +2,53 @@
 
 import numpy as np
 
+from cofire.core.background import Remainder
 from cofire.core.models.base import Batch, Chain
 from cofire.core.models.counts.start import started
 from cofire.core.models.counts.state import DISPERSION, Observations
 from cofire.core.models.counts.sweep import sweep_counts
-from cofire.core.models.factor.chains import OverallChain
-from cofire.core.models.factor.neuron import GAIN, ODDS, OFFSET, POPULATION
+from cofire.core.models.factor.chains import OverallChain, shown_labels
+from cofire.core.models.factor.linked import Layout
+from cofire.core.models.factor.linked_sweep import update_strengths
+from cofire.core.models.factor.neuron import GAIN, ODDS, OFFSET
+from cofire.core.sampler.equilibrium import settle
+from cofire.core.sampler.prior import Prior
 from cofire.core.sampler.sweeps import QUANTITIES
 
 PRIVATE = OFFSET  # the column of a kept draw that holds the private variance, as a multiple of the counting noise
 
 
 class CountChain(Chain):
-    """The factor model's search finds a mode, and with it the number of population factors; exact sweeps follow."""
+    """The factor model's search finds a mode above the background; exact sweeps follow."""
 
-    HELD, WARM_UP = 8, 16  # sweeps in which the parameters settle around the pilot's clusters, and sweeps in all
+    HELD, BLOCK, REFIT_DRAWS = 6, 3, 12  # sweeps. In those that are held, the parameters settle around the pilot's clusters
 
-    def __init__(self, seen: Observations, pilot: OverallChain, roaming: int, covariates: np.ndarray) -> None:
-        self.seen, self.pilot, self.roaming, self.covariates = seen, pilot, roaming, covariates
+    def __init__(self, seen: Observations, left: Remainder, prior: Prior, layout: Layout, covariates: np.ndarray) -> None:
+        self.seen, self.left, self.layout, self.covariates = seen, left, layout, covariates
+        self.pilot = OverallChain(left.data @ left.data.T, left.data.shape[1], prior)
 
     def state(self) -> dict[str, np.ndarray]:
         return {}
 
     def warm_up(self, rng: np.random.Generator) -> np.ndarray:
         self.pilot.warm_up(rng)
-        self._misfit = self.pilot.misfit()
-        self.model, self.linked = started(self.seen, self.pilot, self.roaming, self.covariates, rng)
-        trace = np.zeros((self.WARM_UP, len(QUANTITIES)))
-        for sweep, row in enumerate(trace):
-            sweep_counts(self.model, self.linked, self.pilot.partition, sweep >= self.HELD, row, rng)
-        return trace
-
-    def misfit(self) -> float:
-        return self._misfit
+        self.model, self.linked = started(self.seen, self.pilot, self.left, self.layout, self.covariates, rng)
+        held = np.zeros((self.HELD, len(QUANTITIES)))
+        for row in held:
+            sweep_counts(self.model, self.linked, self.pilot.partition, False, row, rng)
+        return np.concatenate([held, settle(lambda: self.sample(self.BLOCK, self.BLOCK, rng).trace)])
 
     def sample(self, draws: int, thin: int, rng: np.random.Generator) -> Batch:
-        trace, homes, visits, own = np.zeros((draws, len(QUANTITIES))), [], [], []
+        trace, places, own = np.zeros((draws, len(QUANTITIES))), [], []
         for draw, row in enumerate(trace):
             sweep_counts(self.model, self.linked, self.pilot.partition, True, row, rng)
-            homes.append(self.pilot.partition.labels.copy())
-            visits.append(np.abs(self.model.visits.T))
+            # The counts have one strength throughout. Where a cluster shares nothing is read from the residuals.
+            update_strengths(self.linked, int(np.abs(self.model.visits).max()), rng)
+            places.append(shown_labels(self.linked, self.pilot.partition.labels))
             if draw % thin == 0:
                 own.append(self._report())
-        cells = np.array(visits) if self.roaming else None
-        return Batch(trace, np.array(homes), np.array(own), np.zeros((len(own), 0)), cells)
+        homes, visits = map(np.array, zip(*places, strict=True))
+        return Batch(trace, homes, np.array(own), np.zeros((len(own), 0)), visits if visits.shape[1] > 1 else None)
 
     def _report(self) -> np.ndarray:
         """The parameters as the factor model holds them, to first order and in units of the counting noise."""
@@ -54,5 +57,4 @@ class CountChain(Chain):
         own[:, PRIVATE] = self.seen.poisson * model.scales[:, DISPERSION] + self.seen.typical * wander
         own[:, GAIN] = 1 / np.sqrt(1 + own[:, PRIVATE] + own[:, ODDS] * (self.pilot.partition.labels > 0))
         own[:, ODDS] /= 1 + own[:, PRIVATE]
-        own[:, POPULATION : POPULATION + model.latent] = model.slopes[:, : model.latent]
         return own

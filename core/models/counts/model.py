@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from cofire.core.background import learn_background
 from cofire.core.errors import InputError
 from cofire.core.models.base import Chain, Pace, Parameters
 from cofire.core.models.counts.chain import PRIVATE, CountChain
 from cofire.core.models.counts.start import cell_means, link
 from cofire.core.models.counts.state import Observations
-from cofire.core.models.factor.chains import OverallChain
+from cofire.core.models.factor.linked import Layout
 from cofire.core.models.factor.model import FactorModel, named_loadings
 from cofire.core.models.factor.neuron import ODDS
-from cofire.core.models.pilot import pilot_seconds
 from cofire.core.panels import Panel
 from cofire.core.posterior.parameters import Named, by_name
 from cofire.core.recording import Recording
@@ -24,7 +24,6 @@ from cofire.core.subsets import contrasts_of, draw_trials
 
 WAVES = 12  # cosines over the recording that make up a neuron's drift
 LEAST_INFORMATION = 0.05  # with less, loadings of a plausible size on its scale would be absurd on the link's
-REFIT_DRAWS = (8, 20)  # the fewest, for a large recording, and the most
 
 
 class CountModel(FactorModel):
@@ -46,16 +45,18 @@ class CountModel(FactorModel):
     def pace(self, panel: Panel) -> Pace:
         neurons = len(panel.neurons)
         draw = neurons * self.columns(panel) * (4e-8 + 1e-9 * np.sqrt(neurons))
-        warm_up = pilot_seconds(neurons, self.columns(panel)) + CountChain.WARM_UP * draw
-        return Pace(warm_up, draw, refit_draws=int(np.clip(0.1 / draw, *REFIT_DRAWS)))
+        return Pace(self.setup_seconds(panel) + 7 * CountChain.BLOCK * draw, draw, CountChain.REFIT_DRAWS)
 
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
         chosen, neurons = draw_trials(self.recording, share, rng), len(panel.neurons)
-        data = contrasts_of(self.recording, self.residuals, panel, chosen, rng)
-        pilot = OverallChain(data, self.prior(neurons), self.has_population(neurons), self.reach(panel))
+        data, bounds = contrasts_of(self.recording, self.residuals, panel, chosen, rng)
+        left = learn_background(data, self.reach(panel), self.most_dimensions(neurons), rng).remove(data, rng)
+        layout = Layout(bounds, self.exposure(panel.neurons), len(panel.bins))
+        if not self.roaming:
+            layout = Layout(bounds[[0, -1]], np.ones((neurons, 1)), 1)
         seen, trial = self.observations(panel.neurons, chosen)
         covariates = self.residuals.covariates[trial].T * np.sqrt(len(self.residuals.covariates))
-        return CountChain(seen, pilot, self.roaming * len(panel.bins), covariates)
+        return CountChain(seen, left, self.prior(neurons), layout, covariates)
 
     def observations(self, neurons: np.ndarray, trials: np.ndarray) -> tuple[Observations, np.ndarray]:
         """These neurons' counts in these trials, and each column's trial in the recording."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cofire.core.background import Remainder
 from cofire.core.models.counts.state import (
     DISPERSION,
     DRIFT,
@@ -13,9 +14,9 @@ from cofire.core.models.counts.state import (
     new_counts,
 )
 from cofire.core.models.factor.chains import OverallChain
-from cofire.core.models.factor.linked import Linked, new_linked
+from cofire.core.models.factor.linked import Layout, Linked, new_linked
 from cofire.core.models.factor.model import named_loadings
-from cofire.core.models.factor.neuron import GAIN, ODDS, POPULATION
+from cofire.core.models.factor.neuron import GAIN, ODDS
 from cofire.core.posterior.covariance import one_factor
 from cofire.core.posterior.parameters import NamedParameters
 
@@ -40,12 +41,12 @@ def link(mean: np.ndarray, poisson: bool) -> np.ndarray:
 
 
 def started(
-    seen: Observations, pilot: OverallChain, roaming: int, covariates: np.ndarray, rng: np.random.Generator
+    seen: Observations, pilot: OverallChain, left: Remainder, layout: Layout, covariates: np.ndarray, rng: np.random.Generator
 ) -> tuple[Counts, Linked]:
     """The count model near the state of a warmed-up pilot, whose partition and loadings it takes over.
 
     Args:
-        roaming: the bins per condition if neurons may leave home, else 0.
+        layout: of the pilot's data; one cell unless neurons may leave home.
         covariates: covariate x column, at unit mean square.
     """
     own, labels, root = pilot.model.own, pilot.partition.labels, np.sqrt(seen.typical)[:, None]
@@ -55,18 +56,16 @@ def started(
     spread = np.clip(pearson, -CLIP * pearson.std(axis=1, keepdims=True), CLIP * pearson.std(axis=1, keepdims=True))
     spread, tame = np.maximum(spread.std(axis=1, keepdims=True), 0.1), spread
 
-    precision = np.linalg.inv(one_factor(NamedParameters(labels[None], named_loadings(own[None]), {})))
+    clusters = one_factor(NamedParameters(labels[None], named_loadings(own[None]), {}))
+    precision = np.linalg.inv(clusters * np.outer(left.scale, left.scale) + left.loadings @ left.loadings.T)
     weighted = precision @ (tame / spread)
     private = spread * weighted / np.diag(precision)[:, None] + pearson - tame  # what the other neurons cannot predict
-    population = own[:, POPULATION:][:, own[:, POPULATION:].any(axis=0)]
-    latent, slopes = population.shape[1], np.c_[population * spread, slopes]
+    latent, slopes = left.loadings.shape[1], np.c_[left.loadings * spread, slopes]
     prior = np.c_[slopes.mean(axis=0), slopes.var(axis=0) + 0.003]
     prior[latent:] = 0.0, 1.0
 
-    bounds = np.searchsorted(seen.cell, np.arange(mean.shape[1] + 1)) if roaming else np.array([0, len(seen.cell)])
-    exposure = np.ones((len(own), len(bounds) - 1))
-    linked = new_linked(pilot.model, pilot.partition, bounds, exposure, roaming or 1, pilot.prior.components)
-    regressors = np.ascontiguousarray(np.r_[population.T @ weighted, covariates])  # another layout would recompile
+    linked = new_linked(pilot.model, pilot.partition, left.data, layout, pilot.prior.components)
+    regressors = np.ascontiguousarray(np.r_[left.loadings.T @ weighted, covariates])  # another order would recompile
     model = new_counts(seen, linked, regressors, latent, prior)
     model.slopes[:] = slopes
 
@@ -82,7 +81,7 @@ def started(
 
     taken = root**2 * (np.mean((model.drift @ seen.waves) ** 2, axis=1) + model.scales[:, LEVEL] ** 2)[:, None]
     room = (spread**2 - 1 - taken)[:, 0] - (slopes[:, :latent] ** 2).sum(axis=1)
-    shared = own[:, ODDS] / (1 + own[:, ODDS]) * (spread[:, 0] / own[:, GAIN]) ** 2
+    shared = own[:, ODDS] / (1 + own[:, ODDS]) * (spread[:, 0] * left.scale / own[:, GAIN]) ** 2
     own[:, ODDS] = np.clip(shared, LEAST_ODDS, 500)
     shared = own[:, ODDS] * (labels > 0)
     model.scales[:, DISPERSION] = np.maximum(room - shared, 0.5 * SCALE_MEDIANS[DISPERSION])

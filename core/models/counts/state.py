@@ -1,6 +1,6 @@
 """The count models' data and parameters, and the probability of one count.
 
-    eta = cell mean + trial level + drift + covariates + population + beta f
+    eta = cell mean + trial level + drift + covariates + background + beta f
 
 A Poisson count with a private gamma gain of variance phi is negative binomial. It and the binomial both have
 
@@ -60,8 +60,8 @@ class Counts(NamedTuple):
     levels: np.ndarray  # neuron x trial
     drift: np.ndarray  # neuron x wave
     scales: np.ndarray  # neuron x 3
-    regressors: np.ndarray  # row x column: the population factors, then the covariates
-    latent: int  # how many rows are population factors
+    regressors: np.ndarray  # row x column: the background factors, then the covariates
+    latent: int  # how many rows are background factors
     slopes: np.ndarray  # neuron x row
     slope_prior: np.ndarray  # row x (mean, variance)
     eta: np.ndarray  # neuron x column, without the cluster's part
@@ -84,13 +84,14 @@ def new_counts(
     (neurons, columns), nodes = seen.counts.shape, len(NODES)
     width = -(-columns // WIDTH) * WIDTH
     slots = (len(linked.components) + 1, nodes, width)
+    cells = np.searchsorted(seen.cell, np.arange(seen.centre.shape[1] + 1))
     return Counts(
         seen,
-        np.searchsorted(seen.cell, np.arange(seen.centre.shape[1] + 1)),
+        cells,
         linked.own,
         linked.shared,
-        linked.population.visits,
-        linked.population.bounds,
+        linked.cells.visits,
+        cells if len(linked.sums.n) > 1 else cells[[0, -1]],
         seen.centre.copy(),
         np.zeros((neurons, seen.trial.max() + 1)),
         np.zeros((neurons, len(seen.waves))),

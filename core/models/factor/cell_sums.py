@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cofire.core.jit import inline, step
-from cofire.core.models.factor.neuron import GAIN, ODDS, POPULATION, predictive
+from cofire.core.models.factor.cells import Cells
+from cofire.core.models.factor.neuron import GAIN, ODDS, predictive
 from cofire.core.models.factor.paths import MINUS, PLUS
-from cofire.core.models.factor.population import Population
 from cofire.core.sampler import lanes
 from cofire.core.sampler.arithmetic import log
 from cofire.core.sampler.lanes import WIDTH, load, store, where
@@ -24,13 +24,12 @@ class CellSums(NamedTuple):
     precision: np.ndarray  # cell x slot: P
     n: np.ndarray  # columns per cell
     # About the neuron in hand:
-    x: np.ndarray  # per column: its data less the population factor
-    xx: np.ndarray  # per cell
+    coupling: np.ndarray  # per cell, along its path: its odds there, over its usual odds
     shares: np.ndarray  # 2 x cell: what it adds to P, and the size of its weight in S
     overlap: np.ndarray  # cell x slot: x . S
     ratios: np.ndarray  # cell x sign x slot: its likelihood there, over the cell's best
     totals: np.ndarray  # sign x slot: its log likelihood if it never left, against being alone
-    on_path: np.ndarray  # 4 x cell, along its path: x . m, m . m, 1 / P, and whether it is in a cluster
+    on_path: np.ndarray  # 3 x cell, along its path: x . m, m . m and 1 / P
 
 
 def new_cell_sums(bounds: np.ndarray, slots: int) -> CellSums:
@@ -41,45 +40,37 @@ def new_cell_sums(bounds: np.ndarray, slots: int) -> CellSums:
         lanes.zeros(cells, slots),
         lanes.zeros(cells, slots),
         np.diff(bounds).astype(np.float32),
-        lanes.zeros(columns),
         lanes.zeros(cells),
         lanes.zeros(2, cells),
         lanes.zeros(cells, slots),
         lanes.zeros(cells, 2, slots),
         lanes.zeros(2, slots),
-        lanes.zeros(4, cells),
+        lanes.zeros(3, cells),
     )
 
 
-@step
-def _load(sums: CellSums, population: Population, own: np.ndarray, neuron: int) -> None:
+@inline
+def _follow(sums: CellSums, cells: Cells, neuron: int) -> None:
     for cell in range(len(sums.n)):
-        stop, squares = population.bounds[cell + 1], lanes.filled(0)
-        for start in range(population.bounds[cell], stop, WIDTH):
-            x = load(population.data[neuron], start)
-            for which in range(len(population.factor)):
-                loading = own[neuron, POPULATION + which] * population.exposure[neuron, cell]
-                x -= loading * load(population.factor[which], start)
-            store(sums.x, start, x)  # what spills into the next cell is written again there
-            squares += lanes.only(stop - start, x * x)
-        sums.xx[cell] = lanes.total(squares)
+        sums.coupling[cell] = cells.exposure[neuron, cell] ** 2 * cells.strength[cell, abs(cells.visits[neuron, cell])]
 
 
 @step
-def _add(sums: CellSums, population: Population, own: np.ndarray, neuron: int, direction: float) -> None:
+def _add(sums: CellSums, cells: Cells, own: np.ndarray, neuron: int, direction: float) -> None:
+    x = cells.data[neuron]
+    _follow(sums, cells, neuron)
     for cell in range(0, len(sums.n), WIDTH):
-        exposure = load(population.exposure[neuron], cell)
-        odds = direction * own[neuron, ODDS] * exposure * exposure
+        odds = direction * own[neuron, ODDS] * load(sums.coupling, cell)
         store(sums.shares[0], cell, odds)
         store(sums.shares[1], cell, direction * own[neuron, GAIN] * lanes.sqrt(abs(odds) * (1 + abs(odds))))
     for cell in range(len(sums.n)):
-        visit = population.visits[neuron, cell]
-        if visit:
+        visit = cells.visits[neuron, cell]
+        if sums.coupling[cell] > 0:
             block, mine = abs(visit) // WIDTH, abs(lanes.places() - abs(visit) % WIDTH) < 0.5
             amount, energy = where(mine, sums.shares[1, cell] * (1 if visit > 0 else -1), 0.0), lanes.filled(0)
-            for column in range(population.bounds[cell], population.bounds[cell + 1]):
+            for column in range(cells.bounds[cell], cells.bounds[cell + 1]):
                 total = sums.total[block, column]
-                added = load(total, 0) + amount * sums.x[column]
+                added = load(total, 0) + amount * x[column]
                 store(total, 0, added)
                 energy += added * added
             precision = load(sums.precision[cell], block * WIDTH) + where(mine, sums.shares[0, cell], 0.0)
@@ -88,47 +79,45 @@ def _add(sums: CellSums, population: Population, own: np.ndarray, neuron: int, d
 
 
 @step
-def rebuild(sums: CellSums, population: Population, own: np.ndarray, clusters: int) -> None:
+def rebuild(sums: CellSums, cells: Cells, own: np.ndarray, clusters: int) -> None:
     for slot in range(0, clusters + 1, WIDTH):
-        for column in range(len(sums.x)):
+        for column in range(cells.data.shape[1]):
             store(sums.total[slot // WIDTH, column], 0, lanes.filled(0))
         for cell in range(len(sums.n)):
             store(sums.energy[cell], slot, lanes.filled(0))
             store(sums.precision[cell], slot, lanes.filled(1))
     for neuron in range(len(own)):
-        _load(sums, population, own, neuron)
-        _add(sums, population, own, neuron, 1.0)
+        _add(sums, cells, own, neuron, 1.0)
 
 
 @inline
-def enter(sums: CellSums, population: Population, own: np.ndarray, neuron: int) -> None:
+def enter(sums: CellSums, cells: Cells, own: np.ndarray, neuron: int) -> None:
     """Add the neuron in hand to the sums along its path."""
-    _add(sums, population, own, neuron, 1.0)
+    _add(sums, cells, own, neuron, 1.0)
 
 
 @step
-def leave(sums: CellSums, population: Population, own: np.ndarray, neuron: int, clusters: int) -> None:
+def leave(sums: CellSums, cells: Cells, own: np.ndarray, neuron: int, clusters: int) -> None:
     """Take a neuron in hand: remove it from the sums and find its overlap with each."""
-    _load(sums, population, own, neuron)
-    _add(sums, population, own, neuron, -1.0)
+    _add(sums, cells, own, neuron, -1.0)
     for slot in range(0, clusters + 1, WIDTH):
         for cell in range(len(sums.n)):
             overlap = lanes.filled(0)
-            for column in range(population.bounds[cell], population.bounds[cell + 1]):
-                overlap += sums.x[column] * load(sums.total[slot // WIDTH, column], 0)
+            for column in range(cells.bounds[cell], cells.bounds[cell + 1]):
+                overlap += cells.data[neuron, column] * load(sums.total[slot // WIDTH, column], 0)
             store(sums.overlap[cell], slot, overlap)
 
 
 @step
-def fill_ratios(sums: CellSums, population: Population, own: np.ndarray, neuron: int, clusters: int) -> None:
+def fill_ratios(sums: CellSums, cells: Cells, own: np.ndarray, neuron: int, clusters: int) -> None:
     """Write to `ratios` the log likelihoods of the neuron in hand, against being alone."""
     gain = own[neuron, GAIN]
     for slot in range(0, clusters + 1, WIDTH):
         for cell in range(len(sums.n)):
-            odds = lanes.filled(own[neuron, ODDS] * population.exposure[neuron, cell] ** 2)
+            odds = own[neuron, ODDS] * cells.exposure[neuron, cell] ** 2 * load(cells.strength[cell], slot)
             doubt = 1 / load(sums.precision[cell], slot)
             xm, mm = gain * load(sums.overlap[cell], slot) * doubt, load(sums.energy[cell], slot) * doubt * doubt
-            even, odd = predictive(odds, doubt, sums.n[cell], gain * gain * sums.xx[cell], xm, mm)
+            even, odd = predictive(odds, doubt, sums.n[cell], gain * gain * cells.squares[neuron, cell], xm, mm)
             store(sums.ratios[cell, PLUS], slot, even + odd)
             store(sums.ratios[cell, MINUS], slot, even - odd)
 
@@ -167,11 +156,12 @@ def log_shared(sums: CellSums, clusters: int) -> float:
 
 
 @inline
-def gather(sums: CellSums, population: Population, neuron: int) -> None:
-    """Fill `on_path` for the neuron in hand."""
+def gather(sums: CellSums, cells: Cells, neuron: int) -> None:
+    """Fill `coupling` and `on_path` for the neuron in hand."""
+    _follow(sums, cells, neuron)
     for cell in range(len(sums.n)):
-        visit = population.visits[neuron, cell]
+        visit = cells.visits[neuron, cell]
         doubt = np.float32(1) / sums.precision[cell, abs(visit)]
         sums.on_path[0, cell] = sums.overlap[cell, abs(visit)] * (doubt if visit > 0 else -doubt)
         sums.on_path[1, cell] = sums.energy[cell, abs(visit)] * doubt * doubt
-        sums.on_path[2, cell], sums.on_path[3, cell] = doubt, visit != 0
+        sums.on_path[2, cell] = doubt

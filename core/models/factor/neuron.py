@@ -15,9 +15,8 @@ from cofire.core.sampler import lanes
 from cofire.core.sampler.arithmetic import accept, exp, log
 from cofire.core.sampler.lanes import Lanes
 
-# Columns of `own`, and places in `shared`. Population factor l has POPULATION + l, and its pair at 2 l further on.
-ODDS, SIGN, GAIN, OFFSET, POPULATION = range(5)
-ALPHA, BETA, NEGATIVE, POPULATION_MEAN, POPULATION_VARIANCE = range(5)
+ODDS, SIGN, GAIN, OFFSET = range(4)  # columns of `own`
+ALPHA, BETA, NEGATIVE = range(3)  # places in `shared`
 
 GAIN_SHAPE, GAIN_RATE = 1.0, 0.5  # gain^2 ~ Gamma: vague, for standardised data
 MOST_ODDS = 1e3  # two copies of one neuron would otherwise drive the noise to 0

@@ -6,21 +6,13 @@ import numpy as np
 
 from cofire.core.jit import implements, inline, step
 from cofire.core.models.factor import neuron as single
-from cofire.core.models.factor.neuron import ALPHA, BETA, GAIN, NEGATIVE, ODDS, OFFSET, POPULATION, SIGN
-from cofire.core.models.factor.population import (
-    Population,
-    explained,
-    new_population,
-    project,
-    update_population,
-)
+from cofire.core.models.factor.neuron import ALPHA, BETA, GAIN, NEGATIVE, ODDS, OFFSET, SIGN
 from cofire.core.sampler import contract, lanes
 from cofire.core.sampler.arithmetic import accept, log
 from cofire.core.sampler.ladder import ladder_around, reflect
-from cofire.core.sampler.lanes import WIDTH, Lanes, add_multiple, load, store, where
+from cofire.core.sampler.lanes import WIDTH, Lanes, load, store, where
 from cofire.core.sampler.partition import ALONE, CLUSTERS, MEMBERS, Partition
 
-LEARN_LOADINGS, FACTORS = range(2)  # places in `switches`: yes or no, and how many population factors are in use
 MOST_ANCHOR = 19.0  # odds
 _OVERLAP, _ENERGY, _PRECISION, _ODDS, _PLUS = range(5)  # rows of `options`
 
@@ -29,36 +21,28 @@ class Overall(NamedTuple):
     own: np.ndarray
     shared: np.ndarray
     heat: np.ndarray
-    switches: np.ndarray
-    population: Population
-    raw_gram: np.ndarray  # neuron x neuron, float32
-    gram: np.ndarray  # the same after the population factor is taken out
+    learning: bool  # whether the prior of the loadings is learned
+    columns: int  # n
+    gram: np.ndarray  # neuron x neuron, float32
     overlap: np.ndarray  # slot x neuron: S . x, where S = P m is the slot's weighted sum of members
     energy: np.ndarray  # per slot: S . S
     precision: np.ndarray  # per slot: P
     options: np.ndarray  # scratch, one column per slot weighed
-    lowering: np.ndarray  # scratch, 2 x population factor x neuron
 
 
-def new_overall(data: np.ndarray, gram: np.ndarray, slots: int, alpha: float, beta: float, factors: int = 1) -> Overall:
-    """The model of `data` (neuron x column, float32) with rho^2 ~ Beta(alpha, beta), and every switch off.
-
-    There is room for `factors` population factors.
-    """
-    neurons, columns = data.shape
+def new_overall(gram: np.ndarray, columns: int, slots: int, alpha: float, beta: float, learning: bool) -> Overall:
+    """The model of data with this Gram matrix, and rho^2 ~ Beta(alpha, beta)."""
     return Overall(
-        own=np.tile([alpha / beta, 1.0, 1.0, 1.0] + [0.0] * factors, (neurons, 1)),
-        shared=np.array([alpha, beta, 0.5] + [0.0, 0.01] * factors),
+        own=np.tile([alpha / beta, 1.0, 1.0, 1.0], (len(gram), 1)),
+        shared=np.array([alpha, beta, 0.5]),
         heat=np.ones(1),
-        switches=np.zeros(2, np.int64),
-        population=new_population(data, np.array([0, columns]), np.ones((neurons, 1)), slots, factors),
-        raw_gram=gram,
-        gram=gram.copy(),
-        overlap=np.zeros((slots, neurons)),
+        learning=learning,
+        columns=columns,
+        gram=gram,
+        overlap=np.zeros((slots, len(gram))),
         energy=np.zeros(slots),
         precision=np.ones(slots),
         options=np.ones((5, slots), np.float32),
-        lowering=np.zeros((2, factors, neurons), np.float32),
     )
 
 
@@ -85,26 +69,7 @@ def _detach(model: Overall, neuron: int, slot: int) -> None:
 
 @implements(contract.rebuild, Overall)
 def _rebuild(model: Overall, partition: Partition) -> None:
-    project(model.population, model.switches[FACTORS])
-    _recompute(model, partition)
-
-
-@step
-def _recompute(model: Overall, partition: Partition) -> None:
-    """The Gram matrix of x - lambda g is the raw one less lambda h' + h lambda', with h as below."""
-    own, population, factors, neurons = model.own, model.population, model.switches[FACTORS], len(model.own)
-    loadings, halves = model.lowering[0], model.lowering[1]
-    for which in range(factors):
-        for i in range(neurons):
-            loadings[which, i] = own[i, POPULATION + which]
-            halves[which, i] = population.overlap[which, i, 0] - 0.5 * explained(population, own, factors, which, i, 0)
-    for i in range(neurons):
-        raw, row = model.raw_gram[i], model.gram[i]
-        for j in range(neurons):
-            row[j] = raw[j]
-        for which in range(factors):
-            add_multiple(row, -loadings[which, i], halves[which])
-            add_multiple(row, -halves[which, i], loadings[which])
+    neurons = len(model.own)
     for slot in range(len(model.energy)):
         if model.energy[slot] != 0 or model.precision[slot] != 1:
             model.energy[slot], model.precision[slot] = 0.0, 1.0
@@ -139,7 +104,7 @@ def _weigh(model: Overall, neuron: int, slots: np.ndarray, count: int, origin: i
     """
     own, heat, negative = model.own[neuron], model.heat[0], model.shared[NEGATIVE]
     overlap, energy, precision = model.options[_OVERLAP], model.options[_ENERGY], model.options[_PRECISION]
-    n, xx = heat * model.population.data.shape[1], heat * own[GAIN] ** 2 * model.gram[neuron, neuron]
+    n, xx = heat * model.columns, heat * own[GAIN] ** 2 * model.gram[neuron, neuron]
     for j in range(count):
         slot = slots[j]
         overlap[j], energy[j], precision[j] = model.overlap[slot, neuron], model.energy[slot], model.precision[slot]
@@ -168,7 +133,7 @@ def _settle(model: Overall, neuron: int, option: int, rng: np.random.Generator) 
 def _adapt(model: Overall, neuron: int, slot: int, rng: np.random.Generator) -> None:
     own, heat, alpha, beta = model.own[neuron], model.heat[0], model.shared[ALPHA], model.shared[BETA]
     gain, doubt = own[GAIN], 1 / model.precision[slot]
-    n, xx = heat * model.population.data.shape[1], heat * model.gram[neuron, neuron]
+    n, xx = heat * model.columns, heat * model.gram[neuron, neuron]
     xm, mm = heat * own[SIGN] * model.overlap[slot, neuron] * doubt, heat * model.energy[slot] * doubt**2
     ladder, rung = ladder_around(own[ODDS], single.odds_spread(alpha, xm * xm / (mm + 1)), rng)
     ladder = lanes.smaller(ladder, single.MOST_ODDS)  # which the prior forbids
@@ -182,15 +147,10 @@ def _adapt(model: Overall, neuron: int, slot: int, rng: np.random.Generator) -> 
 
 @implements(contract.refresh, Overall)
 def _refresh(model: Overall, partition: Partition, rng: np.random.Generator) -> None:
-    if model.switches[LEARN_LOADINGS]:
+    if model.learning:
         for place in range(1, partition.tally[CLUSTERS] + 1):
             _flip(model, partition.labels, partition.slots[place], rng)
         single.learn_loadings(model.own, model.shared, rng)
-    if model.switches[FACTORS]:
-        for neuron in range(len(model.own)):
-            model.population.visits[neuron, 0] = partition.labels[neuron] * int(model.own[neuron, SIGN])
-        update_population(model.population, model.own, model.shared, model.switches[FACTORS], rng)
-        _recompute(model, partition)
 
 
 @step
@@ -208,7 +168,7 @@ def _flip(model: Overall, labels: np.ndarray, slot: int, rng: np.random.Generato
 @implements(contract.log_likelihood, Overall)
 def _log_likelihood(model: Overall, partition: Partition) -> float:
     """Against that of independent, standardised neurons."""
-    n, total = model.population.data.shape[1], 0.0
+    n, total = model.columns, 0.0
     for neuron in range(len(model.own)):
         odds = model.own[neuron, ODDS] if partition.labels[neuron] != ALONE else 0.0
         noise_precision = model.own[neuron, GAIN] ** 2 * (1 + odds)
@@ -221,7 +181,7 @@ def _log_likelihood(model: Overall, partition: Partition) -> float:
 
 @implements(contract.log_volume, Overall)
 def _log_volume(model: Overall, partition: Partition) -> float:
-    n, total = model.population.data.shape[1], model.population.volume[0] * (model.switches[FACTORS] > 0)
+    n, total = model.columns, 0.0
     for neuron in range(len(model.own)):
         odds = model.own[neuron, ODDS]
         if partition.labels[neuron] != ALONE:

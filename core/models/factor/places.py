@@ -20,7 +20,7 @@ RESTLESS_PRIOR = (1.0, 6.0)  # Beta prior on the share of neurons that ever leav
 @step
 def draw_components(model: Linked, partition: Partition, rng: np.random.Generator) -> int:
     """Renumber the slots in use from 1, then draw K given how many there are."""
-    visits, labels, numbers = model.population.visits, partition.labels, partition.sizes
+    visits, labels, numbers = model.cells.visits, partition.labels, partition.sizes
     for slot in range(len(numbers)):
         numbers[slot] = 0
     trips = 0
@@ -56,7 +56,7 @@ def draw_place(
     model: Linked, partition: Partition, neuron: int, home: int, clusters: int, rng: np.random.Generator
 ) -> int:
     """Draw a lifted neuron's home, sign and path from the logs in `sums.ratios`; return the signed home."""
-    sums, own, path = model.sums, model.own, model.population.visits[neuron]
+    sums, own, path = model.sums, model.own, model.cells.visits[neuron]
     floor = exponentiate_ratios(sums, clusters)
     # The other homes' path sums would cost K times more, so one rival is proposed from how each does without leaving.
     others = -int(model.restless[neuron])

@@ -6,8 +6,8 @@ from cofire.core.errors import InputError
 from cofire.core.models.base import Batch, Chain, Pace, Parameters
 from cofire.core.models.baselines.allocation import NOTE, beyond_chance
 from cofire.core.models.liechty.likelihood import new_grouped
-from cofire.core.models.sweep_chain import Schedule, SweepChain
-from cofire.core.models.trials import PAPER_DRAWS, TrialModel
+from cofire.core.models.sweep_chain import PAPER_DRAWS, Schedule, SweepChain
+from cofire.core.models.trials import TrialModel
 from cofire.core.panels import Panel
 from cofire.core.posterior.parameters import Named, by_name
 from cofire.core.recording import Recording

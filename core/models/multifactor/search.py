@@ -41,8 +41,8 @@ def best_block(correlation: np.ndarray, n: int, most: int) -> Block:
     return best
 
 
-def merged(data: np.ndarray, labels: np.ndarray, prior: Prior, most: int) -> tuple[dict[Members, Block], float]:
-    """The clusters after all worthwhile merges, and their log prior."""
+def merged(data: np.ndarray, labels: np.ndarray, prior: Prior, most: int) -> dict[Members, Block]:
+    """The clusters after all worthwhile merges."""
     n = data.shape[1]
     correlation = (data @ data.T).astype(float) / n
 
@@ -65,7 +65,7 @@ def merged(data: np.ndarray, labels: np.ndarray, prior: Prior, most: int) -> tup
                 break
         else:
             break
-    return {group: block(group) for group in groups}, log_prior(groups)
+    return {group: block(group) for group in groups}
 
 
 def _likely_merges(correlation: np.ndarray, groups: list[Members], n: int) -> np.ndarray:

@@ -5,11 +5,9 @@ import numpy as np
 from cofire.core.models.base import Chain, Pace
 from cofire.core.models.factor import neuron as factor
 from cofire.core.models.factor.model import FactorModel, named_loadings
-from cofire.core.models.pilot import Remainder, pilot_seconds, without_population
 from cofire.core.models.scalar.cluster_noise import LOADING, PRECISION, new_cluster_noise
 from cofire.core.models.scalar.equal import new_equal
-from cofire.core.models.sweep_chain import Schedule, SweepChain
-from cofire.core.models.trials import PAPER_DRAWS
+from cofire.core.models.sweep_chain import PAPER_DRAWS, Schedule, SweepChain
 from cofire.core.panels import Panel
 from cofire.core.posterior.parameters import Named, by_name
 from cofire.core.recording import Recording
@@ -23,11 +21,10 @@ DEFAULT = Schedule(warm_up=60, split_merges=4, refit_draws=50)
 
 
 class ScalarChain(SweepChain):
-    def __init__(self, model: Likelihood, prior: Prior, left: Remainder, signed: bool, schedule: Schedule) -> None:
+    def __init__(self, model: Likelihood, prior: Prior, signed: bool, schedule: Schedule) -> None:
         gram = model.sums.gram
         correlation = gram / np.sqrt(np.outer(np.diag(gram), np.diag(gram)))
         super().__init__(model, prior, correlation if signed else np.abs(correlation), schedule)
-        self.left = left
 
     def start(self, rng: np.random.Generator) -> np.ndarray:
         seeds = super().start(rng)
@@ -38,14 +35,10 @@ class ScalarChain(SweepChain):
         self, labels: np.ndarray, own: np.ndarray, shared: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         odds = np.where(labels > 0, own[..., LOADING] ** 2, 0)
-        out = np.zeros((*labels.shape, 1 + factor.POPULATION), np.float32)
+        out = np.zeros((*labels.shape, factor.OFFSET), np.float32)
         out[..., factor.ODDS], out[..., factor.SIGN] = odds, np.where(own[..., LOADING] < 0, -1, 1)
-        out[..., factor.GAIN] = np.sqrt(own[..., PRECISION] / (1 + odds)) / self.left.scale
-        out[..., factor.POPULATION] = self.left.population
+        out[..., factor.GAIN] = np.sqrt(own[..., PRECISION] / (1 + odds))
         return out, shared
-
-    def misfit(self) -> float:
-        return self.left.misfit(self.partition.labels)
 
 
 class ScalarModel(FactorModel):
@@ -58,11 +51,7 @@ class ScalarModel(FactorModel):
     def pace(self, panel: Panel) -> Pace:
         neurons = len(panel.neurons)
         sweep = neurons * (self.NEURON_SECONDS + 5e-10 * neurons) * (1 if self.paper else 2)
-        return self.schedule.pace(sweep, self.has_population(neurons) * pilot_seconds(neurons, self.columns(panel)))
-
-    def remainder(self, panel: Panel, share: float, rng: np.random.Generator) -> Remainder:
-        data = self.contrasts(panel, share, rng).data
-        return without_population(data, self.has_population(len(data)), self.reach(panel), rng)
+        return self.schedule.pace(sweep, self.setup_seconds(panel))
 
 
 class ClusterNoiseModel(ScalarModel):
@@ -77,11 +66,11 @@ class ClusterNoiseModel(ScalarModel):
         return np.full(len(spread), np.sqrt(np.mean(spread**2))) if self.paper else spread
 
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
-        left, prior = self.remainder(panel, share, rng), self.prior(len(panel.neurons))
-        data = left.data * (self.spread(panel) / self.unit(panel))[:, None]
+        data, prior = self.contrasts(panel, share, rng).data, self.prior(len(panel.neurons))
+        data = data * (self.spread(panel) / self.unit(panel))[:, None]
         shape, rate = (0.5, 0.5) if self.paper else (2.0, 10.0)
         model = new_cluster_noise(data, slot_count(prior), shape, rate, learning=not self.paper)
-        return ScalarChain(model, prior, left, self.signed, self.schedule)
+        return ScalarChain(model, prior, self.signed, self.schedule)
 
 
 class EqualModel(ScalarModel):
@@ -106,6 +95,6 @@ class EqualModel(ScalarModel):
         return True
 
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
-        left, prior = self.remainder(panel, share, rng), self.prior(len(panel.neurons))
-        model = new_equal(left.data, slot_count(prior), *((1.0, 1.0, 0.0) if self.paper else (1.5, 5.0, 0.03)))
-        return ScalarChain(model, prior, left, self.signed, self.schedule)
+        data, prior = self.contrasts(panel, share, rng).data, self.prior(len(panel.neurons))
+        model = new_equal(data, slot_count(prior), *((1.0, 1.0, 0.0) if self.paper else (1.5, 5.0, 0.03)))
+        return ScalarChain(model, prior, self.signed, self.schedule)

@@ -1,6 +1,6 @@
 """The vector and functional models bound to a recording.
 
-A kept draw holds, per neuron, its correlation with the cluster's factor in each dimension, then with the population.
+A kept draw holds, per neuron, its correlation with the cluster's factor in each dimension.
 """
 
 from collections.abc import Callable
@@ -9,10 +9,9 @@ import numpy as np
 
 from cofire.core.errors import InputError
 from cofire.core.models.base import Chain, Pace, Parameters
-from cofire.core.models.pilot import Remainder, pilot_seconds, without_population
 from cofire.core.models.splines import b_splines, choose_knots
-from cofire.core.models.sweep_chain import Schedule, SweepChain
-from cofire.core.models.trials import PAPER_DRAWS, TrialModel
+from cofire.core.models.sweep_chain import PAPER_DRAWS, Schedule, SweepChain
+from cofire.core.models.trials import TrialModel
 from cofire.core.models.vector import likelihood  # noqa: F401  (it registers the moves)
 from cofire.core.models.vector.sums import VectorPrior, new_vector
 from cofire.core.panels import Panel
@@ -31,7 +30,7 @@ MEMBER_COST = 0.16  # nats per pair of dimensions
 
 
 class VectorChain(SweepChain):
-    def __init__(self, data: np.ndarray, prior: Prior, left: Remainder, paper: bool) -> None:
+    def __init__(self, data: np.ndarray, prior: Prior, paper: bool) -> None:
         """`data` is neuron x dimension x contrast."""
         bins = data.shape[1]
         vague = VectorPrior(freedom=bins + 2.0, scale=0.5, precision=2.0, learning=False)
@@ -40,7 +39,6 @@ class VectorChain(SweepChain):
         self.unit = model.data / np.maximum(np.linalg.norm(model.data, axis=2, keepdims=True), 1e-6)
         similarity = sum((rows @ rows.T) ** 2 for rows in self.unit.swapaxes(0, 1))
         super().__init__(model, prior, np.asarray(similarity), PAPER if paper else DEFAULT)
-        self.left = left
 
     def start(self, rng: np.random.Generator) -> np.ndarray:
         """Loadings start small enough to leave the noise positive definite, with the signs that the seed shows."""
@@ -52,13 +50,8 @@ class VectorChain(SweepChain):
     def report(
         self, labels: np.ndarray, own: np.ndarray, shared: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        bins, total = self.unit.shape[1], np.hypot(self.left.scale, self.left.population)
-        loading = own[..., :bins] / np.sqrt(own[..., 2 * bins :: bins + 1]) * (self.left.scale / total)[:, None]
-        population = np.broadcast_to((self.left.population / total)[:, None], (*labels.shape, 1))
-        return np.concatenate([loading * (labels > 0)[..., None], population], axis=2), shared
-
-    def misfit(self) -> float:
-        return self.left.misfit(self.partition.labels)
+        bins = self.unit.shape[1]
+        return own[..., :bins] / np.sqrt(own[..., 2 * bins :: bins + 1]) * (labels > 0)[..., None], shared
 
 
 class VectorModel(TrialModel):
@@ -82,8 +75,7 @@ class VectorModel(TrialModel):
         neurons, columns, size = len(panel.neurons), self.columns(panel), len(self.projection)
         option = size**2 * (1e-8 + 1.2e-9 * size + 6e-11 * columns / len(panel.bins))
         sweep = neurons * option * (10 + (self.clusters or np.sqrt(neurons)))
-        pilot = self.has_population(neurons) * pilot_seconds(neurons, columns)
-        return (PAPER if self.paper else DEFAULT).pace(sweep, pilot)
+        return (PAPER if self.paper else DEFAULT).pace(sweep, self.setup_seconds(panel))
 
     def chain(self, panel: Panel, share: float, rng: np.random.Generator) -> Chain:
         data, bounds = self.contrasts(panel, share, rng)
@@ -92,17 +84,16 @@ class VectorModel(TrialModel):
         data = np.concatenate([part.reshape(neurons, bins, part.shape[1] // bins) for part in conditions], axis=2)
         flat = (self.projection.astype(np.float32) @ data).reshape(neurons, -1)
         flat /= np.maximum(np.sqrt(np.mean(flat**2, axis=1, keepdims=True)), 1e-9)
-        left = without_population(flat, self.has_population(neurons), self.reach(panel), rng)
-        return VectorChain(left.data.reshape(neurons, len(self.projection), -1), self.prior(neurons), left, self.paper)
+        return VectorChain(flat.reshape(neurons, len(self.projection), -1), self.prior(neurons), self.paper)
 
     @staticmethod
     def name_parameters(own: np.ndarray, shared: np.ndarray) -> tuple[Named, Named]:
-        return by_name(own, loadings=slice(-1), population=-1), by_name(shared, precision=0)
+        return {"loadings": own}, by_name(shared, precision=0)
 
     @staticmethod
     def loadings(parameters: Parameters) -> np.ndarray:
         """The root mean square over dimensions, negative where they mostly oppose the cluster's strongest member."""
-        loading, labels = parameters.own[..., :-1], parameters.labels
+        loading, labels = parameters.own, parameters.labels
         size = np.sqrt(np.mean(loading**2, axis=2))
         if not size.size:
             return size

@@ -1,0 +1,106 @@
+"""The smooth, dense shared variability above which clusters are sought. Every model takes it out in this one way."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import null_space
+
+from cofire.core.background.dimensions import Dimensions, chance_eigenvalue, shared_dimensions, true_sizes, with_clusters
+from cofire.core.background.sparse_directions import group_directions
+from cofire.core.models.factor.chains import quick_clusters
+
+WEAK = 4.0  # times the least size that can be seen. A weaker dimension may be part of a group, with the rest unseen
+TOUCHED = 0.1  # the share of a cluster's weights in the dimensions, from which the background could take it
+
+
+class Remainder(NamedTuple):
+    """x = loadings factors + scale data."""
+
+    data: np.ndarray  # neuron x column, float32, at unit mean square
+    scale: np.ndarray  # per neuron
+    loadings: np.ndarray  # neuron x factor
+    factors: np.ndarray  # factor x column
+
+
+class Background(NamedTuple):
+    found: Dimensions
+    turn: np.ndarray  # dimension x factor: the background's factors, as orthonormal mixtures of all the shared ones
+
+    @property
+    def loadings(self) -> np.ndarray:
+        """Neuron x factor, the largest first."""
+        return np.sqrt(self.found.noise)[:, None] * self.found.vectors * np.sqrt(self.found.values - 1) @ self.turn
+
+    @property
+    def true_loadings(self) -> np.ndarray:
+        """The same without what chance adds to each factor's size, and signed so that they are positive on the whole."""
+        values = self.found.values @ self.turn**2
+        loadings = self.loadings * np.sqrt(true_sizes(values, len(self.loadings) / self.found.columns) / (values - 1))
+        return loadings * np.where(loadings.sum(axis=0) < 0, -1, 1)
+
+    def remove(self, data: np.ndarray, rng: np.random.Generator) -> Remainder:
+        """Take out one posterior draw of the factors. Their mean would leave the neurons negatively correlated."""
+        vectors, values, _, noise, _ = self.found
+        weights = (vectors * np.sqrt(values - 1) / values / np.sqrt(noise)[:, None]) @ self.turn
+        spread = np.linalg.cholesky((self.turn.T / values) @ self.turn).astype(np.float32)
+        factors = weights.T.astype(np.float32) @ data
+        factors += spread @ rng.standard_normal(factors.shape, np.float32)
+        left = data - self.loadings.astype(np.float32) @ factors
+        scale = np.sqrt(np.einsum("nc,nc->n", left, left) / max(left.shape[1], 1) + 1e-30)
+        return Remainder(left / scale[:, None], scale, self.loadings, factors)
+
+
+def learn_background(data: np.ndarray, reach: np.ndarray, most: int, rng: np.random.Generator) -> Background:
+    """What is shared and belongs to no group, in at most so many dimensions.
+
+    Args:
+        data: neuron x column, float32, at unit mean square.
+        reach: per neuron, how large a gain of the whole population would look in it.
+    """
+    neurons, columns = data.shape
+    if not most:
+        return Background(Dimensions(np.zeros((neurons, 0)), np.zeros(0), np.zeros(0), np.ones(neurons), columns), np.zeros((0, 0)))
+    found, hints = candidate_dimensions(data, rng)
+    return beside_groups(found, group_directions(found, reach, hints), most)
+
+
+def candidate_dimensions(data: np.ndarray, rng: np.random.Generator) -> tuple[Dimensions, np.ndarray]:
+    """The shared dimensions, with room for weak clusters, and those clusters' directions in them."""
+    correlation = data @ data.T / data.shape[1]
+    found = shared_dimensions(correlation, data.shape[1])
+    weights = _weak_clusters(found, correlation, rng)
+    found = with_clusters(found, correlation, weights)
+    return found, found.vectors.T @ weights
+
+
+def _weak_clusters(found: Dimensions, correlation: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The `member_weights` of the clusters that reach into the weak dimensions. A sampler sees them sooner."""
+    ratio = len(correlation) / found.columns
+    strong = true_sizes(found.values, ratio) > WEAK * np.sqrt(ratio)
+    if strong.all():
+        return np.zeros((len(correlation), 0))
+    loadings = (np.sqrt(found.noise)[:, None] * found.vectors * np.sqrt(found.values - 1))[:, strong].astype(np.float32)
+    left = correlation - loadings @ loadings.T
+    scale = np.sqrt(np.maximum(np.diag(left), 1e-3))
+    left /= np.outer(scale, scale)
+    weights = member_weights(left, quick_clusters(left, found.columns, rng))
+    return weights[:, ((found.vectors.T @ weights) ** 2).sum(axis=0) > TOUCHED]
+
+
+def member_weights(correlation: np.ndarray, cluster: np.ndarray) -> np.ndarray:
+    """Neuron x cluster: the leading eigenvector of each cluster's correlation."""
+    weights = np.zeros((len(cluster), cluster.max(initial=0)))
+    for number, column in enumerate(weights.T, start=1):
+        inside = cluster == number
+        column[inside] = np.linalg.eigh(correlation[np.ix_(inside, inside)])[1][:, -1]
+    return weights
+
+
+def beside_groups(found: Dimensions, groups: np.ndarray, most: int) -> Background:
+    """The shared factors that are uncorrelated with the groups' factors."""
+    if not len(groups):
+        return Background(found, np.zeros((0, 0)))
+    free = null_space(found.factor_mixtures(groups).T)
+    values, turn = np.linalg.eigh((free.T * found.values) @ free)
+    count = min(int(np.sum(values > chance_eigenvalue(len(found.noise), found.columns))), most)
+    return Background(found, (free @ turn[:, ::-1])[:, :count])
