@@ -20,8 +20,7 @@ from cofire.core.settings import Settings
 from cofire.core.stored_settings import resolved
 
 SLICE_SECONDS = 0.25
-import os
-TRIAL_SHARE = float(os.environ.get('SHARE',0.8))
+TRIAL_SHARE = 0.8  # of each condition's trials that a refit sees
 MOST_NEURONS = 8000  # several N x N matrices are held at once
 MOST_LABELS = 1_000_000  # neurons x cells: every draw keeps that many
 

@@ -60,7 +60,10 @@ def _add_background(stored: Stored) -> Stored:
     return stored | dict.fromkeys((*names, "cell_strength", "cell_strength_interval"))
 
 
-MIGRATIONS: list[Callable[[Stored], Stored]] = [_name_columns, _add_background]  # the first takes format 1 to 2, the next 2 to 3
+MIGRATIONS: list[Callable[[Stored], Stored]] = [
+    _name_columns,
+    _add_background,
+]  # the first takes format 1 to 2, the next 2 to 3
 FORMAT = 1 + len(MIGRATIONS)
 
 

@@ -44,11 +44,13 @@ class Simulation(NamedTuple):
     cell_cluster: np.ndarray  # condition x bin x neuron, same labels
 
 
-DEMO = Experiment(sizes=(12, 10, 8, 7, 6, 4, 2), coupling=0.42, switchers=1, gain=0.12, drift=0.1, excitability=0.08)
+DEMO = Experiment(
+    sizes=(12, 10, 8, 7, 6, 4, 2), coupling=0.42, switchers=1, gain=0.12, drift=0.1, excitability=0.08, cloud=0.22
+)
 
 
 def demo() -> Simulation:
-    """A simulated centre-out experiment of Wang's size: stable groups, lone neurons and one neuron that switches."""
+    """A simulated centre-out experiment of Wang's size: groups on a smooth background, and a neuron that switches."""
     return simulate(DEMO, seed=2004)
 
 

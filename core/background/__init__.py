@@ -5,7 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import null_space
 
-from cofire.core.background.dimensions import Dimensions, chance_eigenvalue, shared_dimensions, true_sizes, with_clusters
+from cofire.core.background.dimensions import (
+    Dimensions,
+    chance_eigenvalue,
+    shared_dimensions,
+    true_sizes,
+    with_clusters,
+)
 from cofire.core.background.sparse_directions import group_directions
 from cofire.core.models.factor.chains import quick_clusters
 
@@ -59,7 +65,9 @@ def learn_background(data: np.ndarray, reach: np.ndarray, most: int, rng: np.ran
     """
     neurons, columns = data.shape
     if not most:
-        return Background(Dimensions(np.zeros((neurons, 0)), np.zeros(0), np.zeros(0), np.ones(neurons), columns), np.zeros((0, 0)))
+        return Background(
+            Dimensions(np.zeros((neurons, 0)), np.zeros(0), np.zeros(0), np.ones(neurons), columns), np.zeros((0, 0))
+        )
     found, hints = candidate_dimensions(data, rng)
     return beside_groups(found, group_directions(found, reach, hints), most)
 

@@ -60,7 +60,10 @@ def edge_measures(found: Dimensions, directions: np.ndarray, protected: np.ndarr
     measures = np.zeros((directions.shape[1], 4))
     for row, z, axis, nats in zip(measures, scores.T, axes.T, contrast, strict=True):
         sizes = z / rate[:, 0]
-        row[:2] = min(nats / np.sum(np.abs(z) >= 0.4 * _typical(z, z)), MOST_CONTRAST), np.arcsinh(_gap(z, rate[:, 0]) / 2)
+        row[:2] = (
+            min(nats / np.sum(np.abs(z) >= 0.4 * _typical(z, z)), MOST_CONTRAST),
+            np.arcsinh(_gap(z, rate[:, 0]) / 2),
+        )
         if len(axis) > 1 and row[0] < MOST_CONTRAST:
             along = place @ axis.astype(np.float32)
             row[2] = _correlation(sizes, sizes[_nearest(distances - (along[:, None] - along) ** 2)].mean(axis=0))

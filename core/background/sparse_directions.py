@@ -56,7 +56,9 @@ def sharpen(found: Dimensions, directions: np.ndarray) -> np.ndarray:
         squares = loadings * loadings
         fourths = squares * squares
         # The cut starts high, which parts groups that the start mixes, and ends below a group's weakest members.
-        cut = np.maximum((0.6 if step < STEPS // 3 else 0.25) ** 2 * fourths.sum(axis=0), 6 * variances @ _unit(directions) ** 2)
+        cut = np.maximum(
+            (0.6 if step < STEPS // 3 else 0.25) ** 2 * fourths.sum(axis=0), 6 * variances @ _unit(directions) ** 2
+        )
         cut = np.minimum(cut, 0.5 * squares.max(axis=0))
         directions = vectors.T @ (loadings * fourths / (fourths + cut * cut + 1e-30))
     return _unit(directions.astype(float))
@@ -81,5 +83,3 @@ def _starts(rows: np.ndarray) -> np.ndarray:
 
 def _distinct(directions: np.ndarray) -> np.ndarray:
     return directions[:, ~np.triu(np.abs(directions.T @ directions) > 0.99, 1).any(axis=0)]
-
-

@@ -96,7 +96,9 @@ def _with_the_rest(correlation: np.ndarray, sample: np.ndarray, columns: int) ->
     root = np.linalg.cholesky(correlation + 1e-4 * np.eye(len(sample))).astype(np.float32)
     white = solve_triangular(root, solve_triangular(root, sample, lower=True).T, lower=True)
     rest = shared_dimensions(white, columns)
-    loading = root @ (np.sqrt(rest.noise)[:, None] * rest.vectors * np.sqrt(true_sizes(rest.values, len(sample) / columns)))
+    loading = root @ (
+        np.sqrt(rest.noise)[:, None] * rest.vectors * np.sqrt(true_sizes(rest.values, len(sample) / columns))
+    )
     whole = correlation + loading @ loading.T
     return whole / np.sqrt(np.outer(np.diag(whole), np.diag(whole)))
 

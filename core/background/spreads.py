@@ -28,7 +28,9 @@ def kurtosis(scores: np.ndarray) -> np.ndarray:
 def log_group(scores: np.ndarray) -> np.ndarray:
     """Per direction, the log density of its z-scores if they are those of members and of outsiders."""
     size = np.abs(scores)
-    cut = np.minimum(np.maximum(0.25 * np.sqrt(kurtosis(scores) * (scores**2).sum(axis=0)), 2.5), 0.7 * size.max(axis=0))
+    cut = np.minimum(
+        np.maximum(0.25 * np.sqrt(kurtosis(scores) * (scores**2).sum(axis=0)), 2.5), 0.7 * size.max(axis=0)
+    )
     member = size >= cut
     members = member.sum(axis=0)
     typical = np.exp((np.log(size + 1e-9) * member).sum(axis=0) / members)
@@ -45,7 +47,9 @@ def normal(deviation: np.ndarray, variance: np.ndarray | float) -> np.ndarray:
     return np.exp(-0.5 * np.minimum(deviation**2 / variance, 200)) / np.sqrt(2 * np.pi * variance)
 
 
-def log_smooth(found: Dimensions, accepted: np.ndarray, scores: np.ndarray, reach: np.ndarray, pay: bool = True) -> np.ndarray:
+def log_smooth(
+    found: Dimensions, accepted: np.ndarray, scores: np.ndarray, reach: np.ndarray, pay: bool = True
+) -> np.ndarray:
     """The same if they are spread smoothly, given the accepted directions, plus what a group pays for its direction.
 
     The spread is around a multiple of the reach, as a gain's is. Its width is the same for all neurons, or follows the

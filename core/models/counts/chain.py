@@ -21,9 +21,15 @@ PRIVATE = OFFSET  # the column of a kept draw that holds the private variance, a
 class CountChain(Chain):
     """The factor model's search finds a mode above the background; exact sweeps follow."""
 
-    HELD, BLOCK, REFIT_DRAWS = 6, 3, 12  # sweeps. In those that are held, the parameters settle around the pilot's clusters
+    HELD, BLOCK, REFIT_DRAWS = (
+        6,
+        3,
+        12,
+    )  # sweeps. In those that are held, the parameters settle around the pilot's clusters
 
-    def __init__(self, seen: Observations, left: Remainder, prior: Prior, layout: Layout, covariates: np.ndarray) -> None:
+    def __init__(
+        self, seen: Observations, left: Remainder, prior: Prior, layout: Layout, covariates: np.ndarray
+    ) -> None:
         self.seen, self.left, self.layout, self.covariates = seen, left, layout, covariates
         self.pilot = OverallChain(left.data @ left.data.T, left.data.shape[1], prior)
 

@@ -41,7 +41,12 @@ def link(mean: np.ndarray, poisson: bool) -> np.ndarray:
 
 
 def started(
-    seen: Observations, pilot: OverallChain, left: Remainder, layout: Layout, covariates: np.ndarray, rng: np.random.Generator
+    seen: Observations,
+    pilot: OverallChain,
+    left: Remainder,
+    layout: Layout,
+    covariates: np.ndarray,
+    rng: np.random.Generator,
 ) -> tuple[Counts, Linked]:
     """The count model near the state of a warmed-up pilot, whose partition and loadings it takes over.
 

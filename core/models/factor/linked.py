@@ -38,7 +38,9 @@ class Linked(NamedTuple):
     homes: np.ndarray  # scratch, 3 x (2 slots): the homes' log weights, proposal chances and log priors
 
 
-def new_linked(start: Overall, partition: Partition, data: np.ndarray, layout: Layout, components: np.ndarray) -> Linked:
+def new_linked(
+    start: Overall, partition: Partition, data: np.ndarray, layout: Layout, components: np.ndarray
+) -> Linked:
     """The linked model at the state of an overall one: every neuron at home."""
     neurons, slots = len(start.own), len(start.energy)
     cells, sums = new_cells(data, layout.bounds, layout.exposure, slots), new_cell_sums(layout.bounds, slots)

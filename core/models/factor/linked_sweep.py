@@ -19,7 +19,9 @@ ODDS_STEPS = 3  # Metropolis steps per update; each costs far less than taking t
 
 
 @kernel
-def sweep_linked(model: Linked, partition: Partition, moving: bool, trace: np.ndarray, rng: np.random.Generator) -> None:
+def sweep_linked(
+    model: Linked, partition: Partition, moving: bool, trace: np.ndarray, rng: np.random.Generator
+) -> None:
     """One sweep, which fills one row of a trace. Unless `moving`, every neuron keeps its places."""
     clusters = draw_components(model, partition, rng)
     update_strengths(model, clusters, rng)

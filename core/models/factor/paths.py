@@ -12,7 +12,7 @@ from cofire.core.sampler.arithmetic import log
 from cofire.core.sampler.lanes import WIDTH, load, store, where
 
 LEAVE, STAY = 0.08, 0.8
-# The first bin starts from the long-run share of time away, so the prior is the same in every bin and backwards in time.
+# The first bin has the long-run share of time away, so the prior is the same in every bin, and backwards in time.
 LEAVE_FIRST = LEAVE / (1 - STAY * (1 - LEAVE))
 VISIT_ALONE = 0.25
 PLUS, MINUS = 0, 1
