@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from cofire.core.posterior.coclustering import CALLED
+from cofire.core.census import census, cluster_verdicts, variance_shares
+from cofire.core.posterior.description import DESCRIBED
 from cofire.core.posterior.diagnostics import effective_size, r_hat
 from cofire.core.result import Result
 
@@ -20,9 +21,10 @@ Table = dict[str, list[Any]]  # columns of plain Python values, None where there
 
 
 def membership_table(result: Result, metadata: dict[str, np.ndarray] | None = None) -> Table:
-    """One row per neuron, in input order."""
+    """One row per neuron, in input order. `probability` is that of its cluster, of being alone, or of `likeliest`."""
+    status, likeliest, verdicts = result.status.tolist(), result.likeliest, cluster_verdicts(result.cluster_distinct)
     others = result.membership[:, :-1].copy()
-    others[np.arange(len(others)), np.maximum(result.cluster, 0)] = 0
+    others[np.arange(len(others)), np.maximum(likeliest, 0)] = 0
     runner_up = np.nan_to_num(others).max(axis=1) >= 0.01
     table = {
         "neuron": result.neuron.tolist(),
@@ -35,6 +37,9 @@ def membership_table(result: Result, metadata: dict[str, np.ndarray] | None = No
     if "population_loading" in result.extras:
         table["population_loading"] = _rounded(result.extras["population_loading"])
     table["excluded"] = [result.excluded.get(neuron) for neuron in table["neuron"]]
+    table["status"] = status
+    table["verdict"] = [verdicts.get(cluster) for cluster in table["cluster"]]
+    table["likeliest"] = [k if kind == "unsure" else None for k, kind in zip(likeliest.tolist(), status, strict=True)]
     for name, column in (metadata or {}).items():
         table[f"{name} (metadata)" if name in table else name] = [v if v == v else None for v in column.tolist()]
     return table
@@ -76,9 +81,9 @@ def summary(result: Result) -> dict[str, Any]:
             for column, name in enumerate(result.quantities)
         },
         "neurons": len(result.neuron),
-        "clusters": max(int(result.cluster.max()), 0),
-        "alone": int(np.sum(result.cluster == 0)),
-        "pairs_called": int(np.triu(result.coclustering > CALLED, 1).sum()),
+        **census(result)._asdict(),
+        "background_dimensions": None if result.background_loading is None else result.background_loading.shape[1],
+        "variance_shares": variance_shares(result),
         "pair_prior": result.pair_prior,
         "excluded": [{"neuron": neuron, "reason": reason} for neuron, reason in result.excluded.items()],
         "notes": list(result.notes),
@@ -90,14 +95,14 @@ def summary_json(result: Result) -> bytes:
 
 
 def result_arrays(result: Result, cells: Sequence[tuple[int, int]] = ()) -> dict[str, np.ndarray]:
-    """The keys of result.npz.
+    """The keys of result.npz. An array that the fit did not make is left out.
 
     Args:
         cells: grid positions whose matrices to give, as `cell_coclustering_<c>_<b>`, when all would be too large.
     """
     names = ("neuron", "condition", "coclustering", "cluster", "correlation", "chain_coclustering")
-    arrays = {name: getattr(result, name) for name in (*names, "probability", "membership", "loading")}
-    arrays["cell_cluster"] = result.cell_cluster
+    further = ("probability", "membership", "loading", "cell_cluster", "status", *DESCRIBED)
+    arrays = {name: array for name in (*names, *further) if (array := getattr(result, name)) is not None}
     matrices = {"cell_coclustering": result.cell_coclustering}
     if result.settings.scope not in ("linked", "overall"):
         matrices["cell_correlation"] = result.cell_correlation

@@ -7,7 +7,7 @@ from importlib.metadata import version
 # Raise it when the same recording, settings and seed give other draws, or a slice holds other arrays.
 SAMPLER = 2
 # Raise it when the same result gives other evidence cards, checks or exports. Those kept are then made anew.
-ANALYSES = 2
+ANALYSES = 3
 
 _LIBRARIES = ("numpy", "scipy", "numba")  # their random numbers and their rounding decide the draws too
 
