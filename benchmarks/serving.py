@@ -22,7 +22,7 @@ from cofire.app.services import LOCAL
 from cofire.core import fit
 from cofire.core.readers import native
 from cofire.core.simulate import Experiment, demo, simulate
-from cofire.worker.compiling import warm_up
+from cofire.worker.jobs.compiling import warm_up
 
 DEMO = demo().recording
 # What the Progress tab asks for, and how many seconds it waits after each answer.

@@ -15,7 +15,7 @@ from cofire.app.services import Services
 from cofire.app.services.kinds import KINDS
 from cofire.core.simulate import Experiment, simulate
 from cofire.worker.config import Config
-from cofire.worker.slots import Slots
+from cofire.worker.runtime.slots import Slots
 
 
 def forbid_skipping_in_ci():

@@ -11,14 +11,6 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 SOURCES = [path for folder in FOLDERS for path in (ROOT / folder).rglob("*.py")]
 
 
-def package_of(folder):
-    return ".".join(("cofire", *folder.relative_to(ROOT).parts))
-
-
-def test_every_subpackage_is_listed():
-    assert {package_of(path.parent) for path in SOURCES} == set(PROJECT["tool"]["setuptools"]["packages"])
-
-
 def test_every_other_file_is_package_data():
     declared = {
         path

@@ -31,9 +31,9 @@ def run(args: Namespace) -> None:
     from cofire.app.server import create_app
     from cofire.app.server.guard import is_loopback
     from cofire.app.services import Services
-    from cofire.worker.embedded import supervised
+    from cofire.worker.runtime.embedded import supervised
     from cofire.worker.store import Store
-    from cofire.worker.waiting import when_database_answers
+    from cofire.worker.store.waiting import when_database_answers
 
     config = configure(args)
     with reaching_database():

@@ -21,17 +21,17 @@ def run(args: Namespace) -> int:
     with reaching_database():
         store = Store(configure(args))
         if args.check:
-            from cofire.worker.leases import alive_on_this_host
+            from cofire.worker.queue.leases import alive_on_this_host
 
             return 0 if alive_on_this_host(store) else 1
         if not args.supervised:
-            from cofire.worker.waiting import when_database_answers
+            from cofire.worker.store.waiting import when_database_answers
 
             when_database_answers(store, store.migrate)
 
     from cofire.app.services.kinds import KINDS
-    from cofire.worker.isolation import when_orphaned
-    from cofire.worker.process import Worker
+    from cofire.worker.runtime.isolation import when_orphaned
+    from cofire.worker.runtime.process import Worker
 
     worker = Worker(store, KINDS)
     if args.supervised:

@@ -33,7 +33,7 @@ def progress_bar(quiet: bool = False) -> Iterator[Progress]:
         return
     from tqdm import tqdm
 
-    from cofire.worker.compiling import COMPILING, Compilation
+    from cofire.worker.jobs.compiling import COMPILING, Compilation
 
     untold = [COMPILING]
     Compilation(lambda: tqdm.write(untold.pop(), file=sys.stderr) if untold else None)

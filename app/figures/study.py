@@ -16,7 +16,7 @@ from cofire.core.findings.switches import Switch, sure_switches
 from cofire.core.posterior.coclustering import APART, coclustering
 from cofire.core.recording import Recording
 from cofire.core.result import EXCLUDED, Result, blank
-from cofire.worker.cache import Cache
+from cofire.worker.store.cache import Cache
 
 FEW = 80  # neurons; so many are all shown
 

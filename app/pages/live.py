@@ -8,7 +8,7 @@ from cofire.app.api.figures import figure_response
 from cofire.app.figures import matrices, traces
 from cofire.app.figures.chart import Chart
 from cofire.app.server.guard import actor, rule, services
-from cofire.worker.cache import Cache
+from cofire.worker.store.cache import Cache
 
 blueprint = Blueprint("pages", __name__)
 _answers = Cache[bytes](128)  # many viewers ask for the same

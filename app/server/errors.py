@@ -8,7 +8,7 @@ from werkzeug.exceptions import HTTPException
 from cofire.app.server.guard import actor
 from cofire.app.services import Denied, NotFound, OverLimit
 from cofire.core.errors import InputError
-from cofire.worker.perform import DATABASE_AWAY
+from cofire.worker.store import DATABASE_AWAY
 from cofire.worker.store.files import is_disk_full
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from cofire.app.figures.study import Study
 from cofire.app.server.guard import actor, services
 from cofire.app.services.infos import RunInfo
 from cofire.app.view import View
-from cofire.worker.cache import Cache
+from cofire.worker.store.cache import Cache
 
 LARGE = 300  # neurons; the lists of such a run are made while its first view is being read
 _studies = Cache[Study](4)

@@ -12,7 +12,7 @@ from cofire.app.services.status import Status
 from cofire.app.services.trash import Trash
 from cofire.app.services.uploads import Uploads
 from cofire.worker.config import Config
-from cofire.worker.dispatch import Dispatcher
+from cofire.worker.queue.dispatch import Dispatcher
 from cofire.worker.store import Store
 
 __all__ = ["LOCAL", "Actor", "Denied", "NotFound", "OverLimit", "Services"]

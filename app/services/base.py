@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 from cofire.app.services.access import Actor, Need, OverLimit, check
 from cofire.core.errors import InputError
 from cofire.worker.config import GB
-from cofire.worker.dispatch import Dispatcher
-from cofire.worker.leases import locked
-from cofire.worker.perform import DISK_FULL
+from cofire.worker.jobs.perform import DISK_FULL
+from cofire.worker.queue.dispatch import Dispatcher
+from cofire.worker.queue.leases import locked
 from cofire.worker.store import Store
 from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow, UploadRow, UserRow, WorkerRow
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from cofire.core.checks.catalogue import Subject, parse_check
 from cofire.core.stored_settings import from_stored
-from cofire.worker.context import Context
+from cofire.worker.jobs.context import Context
 
 
 def perform(job: Context) -> dict[str, Any]:

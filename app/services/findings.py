@@ -7,7 +7,7 @@ from cofire.core.findings.cards import Card, stored_cards
 from cofire.core.findings.evidence import evidence_cards
 from cofire.core.findings.power import Power, analyse_power
 from cofire.core.readers.names import counted
-from cofire.worker.context import Context
+from cofire.worker.jobs.context import Context
 
 
 def evidence(job: Context) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from cofire.app.services.infos import JobInfo
 from cofire.app.services.kinds import KINDS
 from cofire.core.errors import InputError
 from cofire.core.versions import analyses_version
-from cofire.worker.compiling import COMPILING
+from cofire.worker.jobs.compiling import COMPILING
 from cofire.worker.store.tables import JobRow, RecordingRow, RunRow
 
 MOST_FOR_GUESTS = 12  # jobs about one run or recording

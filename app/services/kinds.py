@@ -1,7 +1,7 @@
 """The kinds of job that pages can ask the workers for. A new kind is one function and one row here."""
 
 from cofire.core.checks.catalogue import CHECKS
-from cofire.worker.context import Kind
+from cofire.worker.jobs.context import Kind
 
 KINDS: dict[str, Kind] = {
     "evidence": Kind("cofire.app.services.findings:evidence"),

@@ -11,9 +11,9 @@ from cofire.core.posterior.coclustering import coclustering
 from cofire.core.result import Result
 from cofire.core.result_migrations import FIRST_QUANTITIES
 from cofire.core.sampler.sweeps import QUANTITIES
-from cofire.worker.cache import Cache
-from cofire.worker.leases import SAMPLE
+from cofire.worker.queue.leases import SAMPLE
 from cofire.worker.store import Store
+from cofire.worker.store.cache import Cache
 from cofire.worker.store.slices import load_slice
 from cofire.worker.store.tables import ACTIVE, JobRow, RunRow
 

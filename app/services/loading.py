@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cofire.core.errors import InputError
-from cofire.worker.cache import Cache
 from cofire.worker.store import Store
+from cofire.worker.store.cache import Cache
 from cofire.worker.store.files import writing
 from cofire.worker.store.tables import RunRow
 

@@ -20,7 +20,7 @@ from cofire.core.errors import InputError
 from cofire.core.parallel import cores
 from cofire.core.readers.mapping import parse_mapping
 from cofire.core.settings import parse_settings
-from cofire.worker.leases import IMPORT
+from cofire.worker.queue.leases import IMPORT
 from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow, new_id
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Recordings(Service):
     def add(self, actor: Actor, recording: Recording, name: str) -> RecordingInfo:
         """Store a recording that is already in memory. Its native file stands as the original."""
         from cofire.core.readers import native
-        from cofire.worker.importing import save_data
+        from cofire.worker.jobs.importing import save_data
         from cofire.worker.store.files import writing
 
         check_member(actor)

@@ -16,9 +16,9 @@ from cofire.core.errors import InputError
 from cofire.core.models import MODELS
 from cofire.core.settings import parse_settings
 from cofire.core.stored_settings import from_stored, to_stored
-from cofire.worker.compiling import COMPILING
-from cofire.worker.leases import STEER, halt, locked
-from cofire.worker.runs import add_run, add_successor, end_extension, is_of_another_sampler
+from cofire.worker.jobs.compiling import COMPILING
+from cofire.worker.queue.leases import STEER, halt, locked
+from cofire.worker.queue.runs import add_run, add_successor, end_extension, is_of_another_sampler
 from cofire.worker.store import Store
 from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow
 

@@ -9,7 +9,7 @@ from cofire.app.services.access import Actor, check_member
 from cofire.app.services.base import Service
 from cofire.app.services.infos import StatusInfo, WorkerInfo
 from cofire.worker.config import GB
-from cofire.worker.dispatch import broker_answers
+from cofire.worker.queue.dispatch import broker_answers
 from cofire.worker.store.tables import ACTIVE, JobRow, RunRow
 
 

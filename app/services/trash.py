@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from cofire.app.services.access import Actor, allows, check_member, visible
 from cofire.app.services.base import Service
 from cofire.app.services.infos import TrashedInfo
+from cofire.worker.runtime.tidying import purge
 from cofire.worker.store.tables import RecordingRow, RunRow
-from cofire.worker.tidying import purge
 
 
 class Trash(Service):

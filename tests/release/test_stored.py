@@ -23,9 +23,9 @@ from cofire.app.services import LOCAL
 from cofire.core import read
 from cofire.core.settings import FIRST_DEFAULTS, Settings
 from cofire.worker.config import Config
+from cofire.worker.runtime.tidying import tidy
 from cofire.worker.store import Store
 from cofire.worker.store.backup import restore
-from cofire.worker.tidying import tidy
 
 MODELS = ["factor", "equal", "vector", "functional", "block", "profile", "multifactor", "poisson", "binary"]
 MODELS += ["liechty", "hierarchical", "ward", "mixture"]

@@ -20,12 +20,15 @@ from sqlalchemy import (
     func,
     make_url,
 )
+from sqlalchemy.exc import InterfaceError, InternalError, OperationalError
 from sqlalchemy.orm import Session
 
 from cofire.core.errors import InputError
 from cofire.worker.config import Config
 from cofire.worker.store.files import Files
 from cofire.worker.store.tables import Base
+
+DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)
 
 _remembered: ContextVar[dict[Hashable, Any] | None] = ContextVar("remembered", default=None)
 

@@ -5,7 +5,7 @@ from cofire.app.services import LOCAL, Actor, Denied, NotFound, OverLimit, Servi
 from cofire.app.services.kinds import KINDS
 from cofire.core.errors import InputError
 from cofire.worker.config import Config
-from cofire.worker.context import Kind
+from cofire.worker.jobs.context import Kind
 
 PASSWORD = "a long enough password"
 

@@ -4,7 +4,7 @@ import pytest
 from cofire.app.services import LOCAL, NotFound
 from cofire.core.errors import InputError
 from cofire.core.readers import native
-from cofire.worker.tidying import tidy
+from cofire.worker.runtime.tidying import tidy
 
 
 def files_of(services):

@@ -6,10 +6,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from cofire.worker.isolation import spawn
-from cofire.worker.leases import bury
-from cofire.worker.perform import DATABASE_AWAY
-from cofire.worker.store import Store
+from cofire.worker.queue.leases import bury
+from cofire.worker.runtime.isolation import spawn
+from cofire.worker.store import DATABASE_AWAY, Store
 
 log = logging.getLogger(__name__)
 

@@ -14,10 +14,10 @@ from typing import Any
 from sqlalchemy import select
 
 from cofire.core.errors import InputError
-from cofire.worker import leases
 from cofire.worker.config import Config
-from cofire.worker.perform import DATABASE_AWAY, settling
-from cofire.worker.store import Store
+from cofire.worker.jobs.perform import settling
+from cofire.worker.queue import leases
+from cofire.worker.store import DATABASE_AWAY, Store
 from cofire.worker.store.tables import JobRow
 
 SILENT_MINUTES: dict[str, float] = {leases.IMPORT: 15}  # a damaged file can send a library into an endless loop
@@ -43,10 +43,10 @@ def when_orphaned(stop: Callable[[], None]) -> None:
 
 
 class Launcher:
-    """A running `cofire.worker.launcher`."""
+    """A running `cofire.worker.runtime.launcher`."""
 
     def __init__(self, config: Config) -> None:
-        self.process = spawn(config, "cofire.worker.launcher", stdout=subprocess.PIPE)
+        self.process = spawn(config, "cofire.worker.runtime.launcher", stdout=subprocess.PIPE)
         self.statuses = Queue[int]()  # one for each job that ends, and one when the launcher itself does
         threading.Thread(target=self._listen, daemon=True).start()
 

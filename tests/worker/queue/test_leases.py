@@ -8,11 +8,11 @@ from alembic.migration import MigrationContext
 
 from cofire.app.services import LOCAL, Services
 from cofire.core.errors import InputError
-from cofire.worker import leases
 from cofire.worker.config import Config
-from cofire.worker.context import Context
-from cofire.worker.perform import perform
-from cofire.worker.slots import OWN_KINDS
+from cofire.worker.jobs.context import Context
+from cofire.worker.jobs.perform import perform
+from cofire.worker.queue import leases
+from cofire.worker.runtime.slots import OWN_KINDS
 from cofire.worker.store.tables import Base, JobRow, WorkerRow, new_id
 
 

@@ -12,10 +12,10 @@ from cofire.app.services import LOCAL, Services
 from cofire.app.services.kinds import KINDS
 from cofire.core import fit
 from cofire.worker.config import Config
-from cofire.worker.context import Kind
-from cofire.worker.embedded import supervised
-from cofire.worker.isolation import SILENT_MINUTES
-from cofire.worker.slots import OWN_KINDS, Slots
+from cofire.worker.jobs.context import Kind
+from cofire.worker.runtime.embedded import supervised
+from cofire.worker.runtime.isolation import SILENT_MINUTES
+from cofire.worker.runtime.slots import OWN_KINDS, Slots
 
 SHORT = {"chains": 2, "draws": 20}
 HELD = threading.Event()

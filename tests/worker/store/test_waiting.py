@@ -8,7 +8,7 @@ import sys
 import pytest
 from servers import COFIRE, Postgres, Server
 
-from cofire.worker.leases import alive_on_this_host
+from cofire.worker.queue.leases import alive_on_this_host
 
 # `cofire serve`, frozen before one step of its start until the test has killed PostgreSQL.
 PAUSED = """

@@ -4,7 +4,7 @@ import ctypes
 import resource
 import time
 
-from cofire.worker import sampling
+from cofire.worker.jobs import sampling
 
 
 def sample(context):
@@ -20,8 +20,8 @@ def hang(context):
 
 if __name__ == "__main__":
     from cofire.app.cli import main
-    from cofire.worker.context import Kind
-    from cofire.worker.slots import OWN_KINDS
+    from cofire.worker.jobs.context import Kind
+    from cofire.worker.runtime.slots import OWN_KINDS
 
     OWN_KINDS["sample"] = Kind("crashing_worker:sample")
     main(["worker", "--supervised", "--slots", "2"])

@@ -9,8 +9,8 @@ from cofire.core.readers.formats import READERS
 from cofire.core.readers.mapping import Mapping
 from cofire.core.readers.report import Choice, Report
 from cofire.core.recording import Recording
-from cofire.worker import leases
-from cofire.worker.context import Context
+from cofire.worker.jobs.context import Context
+from cofire.worker.queue import leases
 from cofire.worker.store.files import size_of, writing
 from cofire.worker.store.tables import new_id
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cofire.worker.cluster_names import carry_over
+from cofire.worker.jobs.cluster_names import carry_over
 
 
 def test_names_follow_their_neurons_or_go_to_the_notes():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import select, update
 
-from cofire.worker.leases import Lost
+from cofire.worker.queue.leases import Lost
 from cofire.worker.store import Store
 from cofire.worker.store.tables import JobRow, RunRow
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, delete, select, update
 
-from cofire.worker.dispatch import forget_delivered
-from cofire.worker.leases import IMPORT
+from cofire.worker.queue.dispatch import forget_delivered
+from cofire.worker.queue.leases import IMPORT
 from cofire.worker.store import Store
 from cofire.worker.store.files import remove, size_of
 from cofire.worker.store.tables import (

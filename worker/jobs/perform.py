@@ -7,16 +7,13 @@ from contextlib import contextmanager, suppress
 from pkgutil import resolve_name
 from typing import Any
 
-from sqlalchemy.exc import InterfaceError, InternalError, OperationalError
-
 from cofire.core.errors import InputError
-from cofire.worker import leases
-from cofire.worker.context import Context
-from cofire.worker.store import Store
+from cofire.worker.jobs.context import Context
+from cofire.worker.queue import leases
+from cofire.worker.store import DATABASE_AWAY, Store
 from cofire.worker.store.files import flush, is_disk_full, size_of
 from cofire.worker.store.tables import JobRow
 
-DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)
 DISK_FULL = "The server's disk is full. The work goes on by itself once there is room."
 
 log = logging.getLogger(__name__)

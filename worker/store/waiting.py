@@ -4,8 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 
-from cofire.worker.perform import DATABASE_AWAY
-from cofire.worker.store import Store
+from cofire.worker.store import DATABASE_AWAY, Store
 
 log = logging.getLogger(__name__)
 

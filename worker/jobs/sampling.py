@@ -22,12 +22,12 @@ from cofire.core.sampler.sweeps import QUANTITIES
 from cofire.core.stored_settings import from_stored
 from cofire.core.verdict import Verdict, first_target, judge, typical_target
 from cofire.core.versions import sampler_version
-from cofire.worker import leases
-from cofire.worker.cache import Cache
-from cofire.worker.cluster_names import carry_over
-from cofire.worker.context import Context
-from cofire.worker.leases import SAMPLE, STEER
-from cofire.worker.runs import add_successor, end_extension, is_of_another_sampler
+from cofire.worker.jobs.cluster_names import carry_over
+from cofire.worker.jobs.context import Context
+from cofire.worker.queue import leases
+from cofire.worker.queue.leases import SAMPLE, STEER
+from cofire.worker.queue.runs import add_successor, end_extension, is_of_another_sampler
+from cofire.worker.store.cache import Cache
 from cofire.worker.store.files import size_of, writing
 from cofire.worker.store.slices import load_slice, save_slice
 from cofire.worker.store.tables import JobRow, RunRow

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from cofire.core.versions import sampler_version
-from cofire.worker.leases import STEER, halt
+from cofire.worker.queue.leases import STEER, halt
 from cofire.worker.store.tables import JobRow, RecordingRow, RunRow, new_id
 
 

@@ -12,16 +12,16 @@ from celery.worker.consumer import Consumer
 from sqlalchemy import func, select
 from threadpoolctl import threadpool_limits
 
-from cofire.worker import leases, sampling
-from cofire.worker.compiling import Compilation, warm_up
-from cofire.worker.context import Kind
-from cofire.worker.dispatch import TASK, Dispatcher, make_celery
-from cofire.worker.perform import DATABASE_AWAY
-from cofire.worker.slots import SPARE, Slots
-from cofire.worker.store import Store
+from cofire.worker.jobs import sampling
+from cofire.worker.jobs.compiling import Compilation, warm_up
+from cofire.worker.jobs.context import Kind
+from cofire.worker.queue import leases
+from cofire.worker.queue.dispatch import TASK, Dispatcher, make_celery
+from cofire.worker.runtime.slots import SPARE, Slots
+from cofire.worker.runtime.tidying import tidy
+from cofire.worker.store import DATABASE_AWAY, Store
 from cofire.worker.store.tables import WorkerRow
-from cofire.worker.tidying import tidy
-from cofire.worker.waiting import when_database_answers
+from cofire.worker.store.waiting import when_database_answers
 
 log = logging.getLogger(__name__)
 

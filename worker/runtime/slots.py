@@ -7,17 +7,17 @@ from contextlib import suppress
 
 from sqlalchemy import func, select
 
-from cofire.worker import leases
-from cofire.worker.context import Context, Kind
-from cofire.worker.isolation import Isolation
-from cofire.worker.perform import DATABASE_AWAY, perform
-from cofire.worker.store import Store
+from cofire.worker.jobs.context import Context, Kind
+from cofire.worker.jobs.perform import perform
+from cofire.worker.queue import leases
+from cofire.worker.runtime.isolation import Isolation
+from cofire.worker.store import DATABASE_AWAY, Store
 from cofire.worker.store.tables import JobRow, WorkerRow, new_id
 
 OWN_KINDS = {
-    leases.IMPORT: Kind("cofire.worker.importing:import_recording", isolated=True),
-    leases.STEER: Kind("cofire.worker.sampling:steer"),
-    leases.SAMPLE: Kind("cofire.worker.sampling:sample"),
+    leases.IMPORT: Kind("cofire.worker.jobs.importing:import_recording", isolated=True),
+    leases.STEER: Kind("cofire.worker.jobs.sampling:steer"),
+    leases.SAMPLE: Kind("cofire.worker.jobs.sampling:sample"),
 }
 SPARE = 3  # further jobs that may start while every slot is taken up by a long one
 LONG_SECONDS = 1.5

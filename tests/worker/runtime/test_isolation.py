@@ -10,9 +10,9 @@ import pytest
 
 from cofire.app.services import LOCAL
 from cofire.app.services.kinds import KINDS
-from cofire.worker.context import Kind
-from cofire.worker.isolation import Launcher
-from cofire.worker.slots import Slots
+from cofire.worker.jobs.context import Kind
+from cofire.worker.runtime.isolation import Launcher
+from cofire.worker.runtime.slots import Slots
 from cofire.worker.store.tables import JobRow
 
 

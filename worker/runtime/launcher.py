@@ -14,12 +14,12 @@ from sqlalchemy.orm import configure_mappers
 from threadpoolctl import threadpool_limits
 
 from cofire.worker.config import load_config
-from cofire.worker.context import Context
-from cofire.worker.importing import load_readers
-from cofire.worker.isolation import when_orphaned
+from cofire.worker.jobs.context import Context
+from cofire.worker.jobs.importing import load_readers
+from cofire.worker.jobs.perform import perform
 from cofire.worker.logs import set_up_logs
-from cofire.worker.perform import DATABASE_AWAY, perform
-from cofire.worker.store import Store
+from cofire.worker.runtime.isolation import when_orphaned
+from cofire.worker.store import DATABASE_AWAY, Store
 from cofire.worker.store.tables import JobRow
 
 

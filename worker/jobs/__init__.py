@@ -1,0 +1,1 @@
+"""The kinds of job, what each is given, and what its failure means."""

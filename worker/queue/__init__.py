@@ -1,0 +1,1 @@
+"""Which job is next, who holds it, and how workers hear of it."""
