@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from cofire.app.figures.study import Study
+from cofire.app.overview import finding
 from cofire.core.findings.switches import Switch
 from cofire.core.models import MODELS
-from cofire.core.readers.names import counted
 from cofire.core.settings import Settings
 
 MOST_NAMED = 12
@@ -40,34 +40,19 @@ def meaning(settings: Settings) -> str:
 
 
 def headline(study: Study) -> str:
-    cluster = study.result.cluster
-    inside, alone, excluded = (int(np.sum(which)) for which in (cluster > 0, cluster == 0, cluster < 0))
-    noun = "profile" if study.recording.is_profiles else "neuron"
-    left_out = f" {counted(excluded, noun)} could not be analysed." * (excluded > 0)
-    if not inside:
-        return f"No cluster was found among {counted(alone, noun)}.{left_out}"
-    hold = "holds" if len(study.clusters) == 1 else "hold"
-    rest = f"; {alone:,} {'is' if alone == 1 else 'are'} alone" * (alone > 0)
-    return f"{counted(len(study.clusters), 'cluster')} {hold} {inside:,} {noun}s{rest}.{left_out}"
+    return finding(study.result, study.noun).clusters
 
 
 def population(study: Study) -> str:
-    share = study.result.extras.get("population_share")
-    if share is None:
-        return ""
-    if share < 0.005:
-        return "The population as a whole shares next to no variability."
-    return (
-        f"What the whole population has in common carries {float(share):.1%} of the variance; the clusters are what "
-        "is shared beyond it."
-    )
+    return finding(study.result, study.noun).variance
 
 
 def departure(study: Study, switch: Switch) -> str:
     home, name = int(study.result.cluster[switch.neuron]), study.ids[switch.neuron]
-    who = f"Neuron {name} of cluster {home}" if home else f"Neuron {name}, usually alone,"
-    goes = f"joins cluster {switch.to}" if switch.to else "leaves it"
-    return f"{who} {goes} in {np.sum(switch.where == switch.to)} of {study.cells} cells"
+    usually = "usually alone" if study.status[switch.neuron] == "alone" else "whose home is unsure"
+    who = f"Neuron {name} of {study.title(home)}" if home else f"Neuron {name}, {usually},"
+    goes = f"joins {study.title(switch.to)}" if switch.to else "leaves it"
+    return f"{who} {goes} in {np.sum(switch.where == switch.to)} of {study.cells} tiles"
 
 
 def named(study: Study, neurons: Sequence[int] | np.ndarray, most: int = MOST_NAMED) -> str:

@@ -6,7 +6,7 @@ A row here lets a tab show the figure (`Scene.figure`), and gives it a REST rout
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cofire.app.figures import atlas, blocks, clusters, matrices, models, pairs, signals, traces
+from cofire.app.figures import atlas, blocks, clusters, matrices, models, overview, pairs, signals, strength, traces
 from cofire.app.figures.chart import Chart
 from cofire.app.figures.study import Study
 from cofire.app.view import View
@@ -30,8 +30,20 @@ def _has_blocks(study: Study) -> bool:
     return study.result.settings.model == "block"
 
 
+def _has_strengths(study: Study) -> bool:
+    return study.result.cell_strength is not None and bool(study.clusters) and study.rates[0].size > 1
+
+
+def _has_background(study: Study) -> bool:
+    return study.result.background_loading is not None and study.result.background_loading.size > 0
+
+
 CELL, NEURONS = ("condition", "bin"), ("neuron", "cluster", "order", "among")
 FIGURES = {
+    "map": Entry(overview.neuron_map, ()),
+    "variance": Entry(overview.variance, (), lambda study: study.result.variance_parts is not None),
+    "dimensions": Entry(overview.dimensions, (), _has_background),
+    "strength": Entry(strength.strength, ("cluster",), _has_strengths),
     "coclustering": Entry(matrices.overall, NEURONS),
     "atlas": Entry(atlas.atlas, (*NEURONS, "show"), lambda study: study.cells > 1),
     "raw-correlation": Entry(matrices.raw_correlation, NEURONS + CELL, _has_trials),

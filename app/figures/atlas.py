@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cofire.app.figures.chart import MARK, PROBABILITY, Axis, Chart, Empty, Heat, Scale, Series, boxes, colour
-from cofire.app.figures.matrices import runs, shown_caption
+from cofire.app.figures.chart import MARK, PROBABILITY, Axis, Chart, Empty, Heat, Scale, Series, boxes
+from cofire.app.figures.matrices import cluster_strips, shown_caption, verdict_caption
 from cofire.app.figures.study import Study
 from cofire.app.view import View
 from cofire.core.findings.groups import cut_off
@@ -19,25 +19,19 @@ def atlas(study: Study, view: View) -> Chart:
     if view.show == "change":
         tiles = tiles - study.coclustering(neurons, None)
     gap = max(round(count / (9 if study.cells > 20 else 16)), 1)
-    pitch, tiles = count + gap, _turned(study, tiles)
+    pitch, tiles = count + gap, turned(tiles)
     rows, columns = tiles.shape[:2]
     sheet = np.full((rows, pitch, columns, pitch), np.nan, np.float32)
     sheet[:, :count, :, :count] = tiles.transpose(0, 2, 1, 3)
 
-    strips: dict[str, list] = {}
-    for cluster, start, end in runs(study.result.cluster[neurons].tolist()):
-        if isinstance(cluster, int) and cluster > 0:
-            edge = (-0.5 - 0.8 * gap, -0.5 - 0.3 * gap)
-            corners = strips.setdefault(colour(cluster), [])
-            corners += [(*edge, row * pitch + start, row * pitch + end) for row in range(rows)]
-            corners += [(column * pitch + start, column * pitch + end, *edge) for column in range(columns)]
-    series = [Series("area", *boxes(corners), colour=shade) for shade, corners in strips.items()]
+    starts = range(0, rows * pitch, pitch), range(0, columns * pitch, pitch)
+    series = cluster_strips(study, study.result.cluster[neurons], (-0.5 - 0.8 * gap, -0.5 - 0.3 * gap), 1, *starts)
 
     selected = [neuron for neuron in study.selected(view) if neuron in neurons]
     followed = next((study.switches[neuron] for neuron in selected or study.switches if neuron in study.switches), None)
     key = []
     if followed:
-        frames = np.argwhere(_turned(study, followed.where >= 0)) * pitch - 0.5 - gap / 6
+        frames = np.argwhere(turned(followed.where >= 0)) * pitch - 0.5 - gap / 6
         side = count + gap / 3
         series.append(Series("line", *boxes([(x, x + side, y, y + side) for y, x in frames]), colour=MARK, size=0.8))
         key = [(f"Neuron {study.ids[followed.neuron]} is away from home", MARK)]
@@ -57,14 +51,15 @@ def atlas(study: Study, view: View) -> Chart:
         )
 
     blanks = " A neuron is left blank where it fires too little." * bool(np.isnan(tiles).any())
-    x, y = map(tiled, _grid_axes(study))
+    captions = f"Each tile is neuron × neuron, in one order.{blanks}", shown_caption(study, neurons), verdict_caption(study)
+    x, y = map(tiled, grid_axes(study.grid_names))
     return Chart(
-        "Co-clustering in each cell",
+        "Co-clustering in each condition and bin",
         x,
         y._replace(span=y.span and y.span[::-1]),
         series,
         Heat(sheet.reshape(rows * pitch, -1), CHANGE if view.show == "change" else PROBABILITY),
-        f"Each tile is neuron × neuron, in one order.{blanks} {shown_caption(study, neurons)}".strip(),
+        " ".join(filter(None, captions)),
         aspect=(columns * pitch + gap) / (rows * pitch + gap),
         opens="atlas",
         key=key,
@@ -79,10 +74,10 @@ def joint(study: Study, view: View) -> Chart:
     values, level = study.result.together(neurons), cut_off(len(neurons), view.together)
     if np.isnan(values).all():
         raise Empty("One of these neurons was excluded from the fit.")
-    x, y = _grid_axes(study)
+    x, y = grid_axes(study.grid_names)
     series = []
     if cell := study.cell(view):
-        row, column = cell if _upright(study) else cell[::-1]
+        row, column = cell if _upright(*study.result.grid) else cell[::-1]
         series.append(Series("line", *boxes([(column - 0.48, column + 0.48, row - 0.48, row + 0.48)]), colour=MARK))
     who = " and ".join(study.ids[neuron] for neuron in neurons) if len(neurons) == 2 else ""
     title = f"Neurons {who} are" if who else f"These {len(neurons)} neurons are all"
@@ -97,25 +92,27 @@ def joint(study: Study, view: View) -> Chart:
         x,
         y,
         series,
-        Heat(_turned(study, values), Scale("Joint probability")),
+        Heat(turned(values), Scale("Joint probability")),
         f"Together means a probability above {level:g}." + apart * bool(who and study.cells > 1),
         aspect=len(x.names) / len(y.names),
     )
 
 
-def _upright(study: Study) -> bool:
+def _upright(conditions: int, bins: int) -> bool:
     """Whether conditions run down and bins across."""
-    return study.result.grid[0] <= study.result.grid[1]
+    return conditions <= bins
 
 
-def _turned(study: Study, values: np.ndarray) -> np.ndarray:
-    return values if _upright(study) else values.swapaxes(0, 1)
+def turned(values: np.ndarray) -> np.ndarray:
+    """From condition x bin x anything to row x column x the same."""
+    return values if _upright(*values.shape[:2]) else values.swapaxes(0, 1)
 
 
-def _grid_axes(study: Study) -> tuple[Axis, Axis]:
+def grid_axes(grid_names: tuple[list[str], list[str]]) -> tuple[Axis, Axis]:
+    """The x and the y axis, from the names of the conditions and the bins."""
     axes = []
-    for field, names in zip(("condition", "bin"), study.grid_names, strict=True):
+    for field, names in zip(("condition", "bin"), grid_names, strict=True):
         picks = (field, list(range(1, len(names) + 1)))
         axes.append(Axis(field.title(), [f"{field} {name}" for name in names], Axis("", names).marks(), None, picks))
-    y, x = axes if _upright(study) else axes[::-1]
+    y, x = axes if _upright(*map(len, grid_names)) else axes[::-1]
     return x._replace(span=(-0.5, len(x.names) - 0.5)), y._replace(span=(len(y.names) - 0.5, -0.5))

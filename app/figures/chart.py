@@ -89,7 +89,7 @@ class Chart(NamedTuple):
         return [*dict.fromkeys((one.name, one.colour) for one in self.series if one.name and one.legend), *self.key]
 
 
-def boxes(corners: Sequence[tuple[float, float, float, float]]) -> tuple[np.ndarray, np.ndarray]:
+def boxes(corners: Sequence[tuple[float, float, float, float]] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The x and y of closed outlines, from each box's left, right, top and bottom."""
     padded = np.c_[np.reshape(corners, (-1, 4)), np.full(len(corners), np.nan)]
     return padded[:, [0, 1, 1, 0, 0, 4]].ravel(), padded[:, [2, 2, 3, 3, 2, 4]].ravel()

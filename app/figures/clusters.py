@@ -19,7 +19,7 @@ def members(study: Study, view: View) -> Chart:
     series = [Series("bars", places, loading, "Signed loading", colour(cluster))] * bool(np.isfinite(loading).any())
     series.append(Series("dots", places, study.result.probability[neurons], "Probability of membership", GREY, 1.2))
     y = Axis(span=(min(np.nan_to_num(loading).min(), 0) - 0.05, 1.08))
-    return Chart(f"Members of {_title(study, cluster)}", Axis("Neuron", ids, picks=("neuron", ids)), y, series)
+    return Chart(f"Members of {study.title(cluster)}", Axis("Neuron", ids, picks=("neuron", ids)), y, series)
 
 
 def residuals(study: Study, view: View) -> Chart:
@@ -32,7 +32,7 @@ def residuals(study: Study, view: View) -> Chart:
     step = 10 ** int(np.log10(max(trials / 2, 1))) * (2 if 80 < trials < 200 or trials > 800 else 1)
     ticks = {trial - 1.0: str(trial) for trial in range(step, trials + 1, step)}
     return Chart(
-        f"Residuals of {_title(study, cluster)}, trial by trial" + f", bin {bins[0] + 1}" * (len(bins) == 1),
+        f"Residuals of {study.title(cluster)}, trial by trial" + f", bin {bins[0] + 1}" * (len(bins) == 1),
         Axis("Trial, in recording order", [f"trial {t + 1}" for t in range(trials)], ticks, (-0.5, trials - 0.5)),
         Axis(
             "Neuron", [f"neuron {one}" for one in ids], Axis("", ids).marks(), (len(ids) - 0.5, -0.5), ("neuron", ids)
@@ -53,7 +53,7 @@ def time_course(study: Study, view: View) -> Chart:
         rates, where = study.rates[neurons, condition - 1], f", condition {condition_names(recording)[condition - 1]}"
     else:
         rates, where = mean(study.rates[neurons], axis=1), ""
-    title = f"{'Profiles' if recording.is_profiles else 'PSTHs'} of {_title(study, cluster)}{where}"
+    title = f"{'Profiles' if recording.is_profiles else 'PSTHs'} of {study.title(cluster)}{where}"
     return Chart(title, x, rate_axis(study), member_lines(study, view, cluster, neurons, times, rates))
 
 
@@ -61,7 +61,7 @@ def tuning(study: Study, view: View) -> Chart:
     cluster, neurons = _chosen(study, view)
     names = condition_names(study.recording)
     series = member_lines(study, view, cluster, neurons, np.arange(len(names)), mean(study.rates[neurons], axis=2))
-    return Chart(f"Tuning of {_title(study, cluster)}", Axis("Condition", names), rate_axis(study), series)
+    return Chart(f"Tuning of {study.title(cluster)}", Axis("Condition", names), rate_axis(study), series)
 
 
 def make_up(study: Study, view: View) -> Chart:
@@ -75,7 +75,7 @@ def make_up(study: Study, view: View) -> Chart:
         Series("bars", places, inside, "Members", colour(cluster), 0.7, 0.8),
         Series("dots", places, everyone * len(neurons) / everyone.sum(), "If area did not matter", MARK, 1.2),
     ]
-    return Chart(f"Areas of {_title(study, cluster)}", Axis("Area", names.tolist()), Axis("Neurons"), series)
+    return Chart(f"Areas of {study.title(cluster)}", Axis("Area", names.tolist()), Axis("Neurons"), series)
 
 
 def flow(study: Study, view: View) -> Chart:
@@ -113,9 +113,8 @@ def flow(study: Study, view: View) -> Chart:
             leaving[source], arriving[target] = leaving[source] + count, arriving[target] + count
             if source != target:
                 who = ", ".join(ids[(labels[bin_] == source) & (labels[bin_ + 1] == target)][:8])
-                moves.append(
-                    (bin_ + 0.5, upper.mean() + count / 2, f"{who}: {study.name(source)} → {study.name(target)}")
-                )
+                step = " → ".join(study.name(k) if k else "No cluster" for k in (source, target))
+                moves.append((bin_ + 0.5, upper.mean() + count / 2, f"{who}: {step}"))
     series = [
         Series("area", *np.hstack(parts), colour=colour(cluster), opacity=0.85 if moving else 0.3)  # type: ignore[misc]
         for (cluster, moving), parts in sorted(ribbons.items(), key=lambda item: item[0][1])
@@ -126,13 +125,13 @@ def flow(study: Study, view: View) -> Chart:
     if moves:
         across, down, notes = zip(*moves, strict=True)
         series.append(Series("dots", across, down, "Neurons that move", MARK, 0.8, notes=notes))
-    ticks = {top[k] + size / 2: str(k or "alone") for k, size in zip(present, sizes.max(axis=0), strict=True)}
+    ticks = {top[k] + size / 2: study.tick(k) if k else "none" for k, size in zip(present, sizes.max(axis=0), strict=True)}
     return Chart(
         "Membership across bins" + f", condition {study.grid_names[0][row]}" * (rows > 1),
         Axis("Bin", ticks=Axis("", study.grid_names[1]).marks()),
         Axis("Cluster", ticks=spaced(ticks, room.sum() / 16), span=(float(room.sum()), -0.5)),
         series,
-        caption=caption,
+        caption=caption + " S marks a stretch of a gradient." * bool(study.stretches),
         table={"neuron": ids.tolist()} | {f"bin {b + 1}": column.tolist() for b, column in enumerate(labels)},
     )
 
@@ -146,10 +145,6 @@ def _chosen(study: Study, view: View) -> tuple[int, np.ndarray]:
     if cluster is None:
         raise Empty("This run found no cluster.")
     return cluster, study.members(cluster)
-
-
-def _title(study: Study, cluster: int) -> str:
-    return study.names.get(cluster) or f"cluster {cluster}"
 
 
 def member_lines(

@@ -1,5 +1,6 @@
 """Neuron x neuron heatmaps: of the whole recording or of one cell."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
@@ -68,14 +69,46 @@ def correlate(study: Study, neurons: np.ndarray, cell: Cell | None) -> np.ndarra
     return values @ values.T / np.sqrt(np.where(power * power.T > 1e-12, power * power.T, np.nan))
 
 
-def runs(labels: list) -> list[tuple[object, float, float]]:
-    """Each stretch of equal labels, with the positions of its two edges."""
+def runs[Label](labels: list[Label]) -> list[tuple[Label, float, float]]:
+    """Each run of equal labels, with the positions of its two edges."""
     found, start = [], -0.5
-    for label, stretch in groupby(labels):
-        end = start + len(list(stretch))
+    for label, run in groupby(labels):
+        end = start + len(list(run))
         found.append((label, start, end))
         start = end
     return found
+
+
+def cluster_strips(
+    study: Study,
+    clusters: np.ndarray,
+    edge: tuple[float, float],
+    pool: int = 1,
+    rows: Sequence[int] = (0,),
+    columns: Sequence[int] = (0,),
+) -> list[Series]:
+    """The clusters' colours along the left and the top of a matrix. A stretch's strip is half as thick.
+
+    Args:
+        edge: where a strip begins and ends, across its length.
+        pool: the neurons to a row of the matrix.
+        rows, columns: where each matrix begins, if several are tiled.
+    """
+    strips: dict[str, list] = {}
+    for cluster, *ends in runs(clusters.tolist()):
+        if cluster > 0:
+            start, end = ((place + 0.5) / pool - 0.5 for place in ends)
+            across = (sum(edge) / 2, edge[1]) if cluster in study.stretches else edge
+            corners = strips.setdefault(colour(cluster), [])
+            corners += [(*across, row + start, row + end) for row in rows]
+            corners += [(column + start, column + end, *across) for column in columns]
+    return [Series("area", *boxes(corners), colour=shade) for shade, corners in strips.items()]
+
+
+def verdict_caption(study: Study) -> str:
+    """What tells the two kinds of cluster apart, where there are stretches."""
+    groups = "Thick strips (G) mark distinct groups. " * bool(study.blocks)
+    return f"{groups}Thin strips (S) mark stretches of a gradient." * bool(study.stretches)
 
 
 def shown_caption(study: Study, neurons: np.ndarray) -> str:
@@ -98,15 +131,10 @@ def _correlation(study: Study, view: View, values: np.ndarray) -> Heat:
 
 def neuron_matrix(study: Study, view: View, neurons: np.ndarray, title: str, heat: Heat) -> Chart:
     count, ids = len(neurons), [study.ids[neuron] for neuron in neurons]
-    stretches = runs(study.result.cluster[neurons].tolist())
-    near, far = -0.5 - 0.008 * count, -0.5 - 0.03 * count
-    strips: dict[str, list] = {}
-    for cluster, start, end in stretches:
-        if isinstance(cluster, int) and cluster > 0:
-            strips.setdefault(colour(cluster), []).extend([(far, near, start, end), (start, end, far, near)])
-    series = [Series("area", *boxes(corners), colour=shade) for shade, corners in strips.items()]
+    clusters, far = study.result.cluster[neurons], -0.5 - 0.03 * count
+    series = cluster_strips(study, clusters, (far, -0.5 - 0.008 * count))
 
-    marked = [(start, end, start, end) for cluster, start, end in stretches if cluster == view.cluster]
+    marked = [(start, end, start, end) for cluster, start, end in runs(clusters.tolist()) if cluster == view.cluster]
     chosen = np.flatnonzero(np.isin(neurons, study.selected(view)))
     if heat.scale == PROBABILITY and marked:
         series.append(Series("line", *boxes(marked), colour=colour(view.cluster or 0), size=1.5))
@@ -119,14 +147,15 @@ def neuron_matrix(study: Study, view: View, neurons: np.ndarray, title: str, hea
     by, ticks = _ticks(study, view, neurons)
     axis = Axis("", [f"neuron {neuron}" for neuron in ids], ticks, picks=("neuron", ids))
     x, y = axis._replace(title=f"Neurons, by {by}", span=(far, count - 0.5)), axis._replace(span=(count - 0.5, far))
-    return Chart(title, x, y, series, heat, shown_caption(study, neurons), aspect=1)
+    caption = f"{shown_caption(study, neurons)} {verdict_caption(study)}".strip()
+    return Chart(title, x, y, series, heat, caption, aspect=1)
 
 
 def _ticks(study: Study, view: View, neurons: np.ndarray) -> tuple[str, dict[float, str]]:
     column = study.recording.metadata.get(view.order)
     by = view.order if column is not None else "ID" if view.order == "id" else "cluster"
     if by == "cluster" and len(neurons) > 20:
-        labels = [str(cluster or "alone") for cluster in study.result.cluster[neurons].tolist()]
+        labels = [study.tick(k) if (k := study.result.cluster[n]) else study.status[n] for n in neurons]
     else:
         labels = short_names((study.result.neuron if column is None else column)[neurons])
     ticks = spaced({(start + end) / 2: str(label) for label, start, end in runs(labels)}, len(labels) / 26)

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from cofire.app.figures.seriation import seriate
 from cofire.app.figures.values import condition_names, mean_rates
+from cofire.app.overview import cluster_noun
 from cofire.app.view import View
 from cofire.core.findings.decoding import Decoding, decoding_groups
 from cofire.core.findings.groups import Group, stable_groups
@@ -31,6 +33,9 @@ class Study:
         self.annotate({})
         self.ids: list[str] = result.neuron.tolist()
         self.clusters = range(1, int(result.cluster.max()) + 1)
+        self.stretches = [k for k in self.clusters if cluster_noun(result, k) == "stretch"]
+        self.blocks = [k for k in self.clusters if k not in self.stretches]  # groups, or clusters with no verdict
+        self.noun = "profile" if recording.is_profiles else "neuron"
         self.cells = result.grid[0] * result.grid[1]
         self._position = {neuron: place for place, neuron in enumerate(self.ids)}
         self._tallies, self._groups = Cache[Tally](2), Cache[list[Group]](8)
@@ -42,13 +47,48 @@ class Study:
         self.notes = {int(number): entry["note"] for number, entry in clusters.items()}
 
     def name(self, cluster: int) -> str:
+        """It holds the verdict: "Group 1", "Stretch 2 · its name", or "Cluster 3" where there is none."""
         if cluster < 1:
             return "Alone" if cluster == 0 else "Excluded"
-        return f"{cluster} · {self.names[cluster]}" if self.names.get(cluster) else f"Cluster {cluster}"
+        title = self.title(cluster)
+        return title[0].upper() + title[1:]
+
+    def title(self, cluster: int) -> str:
+        """A cluster's `name` within a sentence."""
+        given = self.names.get(cluster)
+        return f"{cluster_noun(self.result, cluster)} {cluster}" + f" · {given}" * bool(given)
+
+    def tick(self, cluster: int) -> str:
+        """A cluster's `name` on an axis: G1, S2 or 3."""
+        return {"group": "G", "stretch": "S", "cluster": ""}[cluster_noun(self.result, cluster)] + str(cluster)
+
+    def place(self, neuron: int) -> str:
+        """The `name` of a neuron's cluster, or else "Alone", "Unsure" or "Excluded"."""
+        return "Unsure" if self.status[neuron] == "unsure" else self.name(int(self.result.cluster[neuron]))
+
+    @cached_property
+    def status(self) -> np.ndarray:
+        return self.result.status
 
     def members(self, cluster: int) -> np.ndarray:
         """The surest first."""
         return self._by_cluster[self.result.cluster[self._by_cluster] == cluster]
+
+    @cached_property
+    def smooth_loading(self) -> np.ndarray:
+        """Neuron x factor: on the background and the stretches, or on an older run's population factor."""
+        result = self.result
+        if result.background_loading is None or result.cluster_loading is None:
+            return np.c_[result.extras.get("population_loading", np.zeros((len(self.ids), 0)))]
+        return np.c_[result.background_loading, result.cluster_loading[:, np.array(self.stretches, int) - 1]]
+
+    @cached_property
+    def map_order(self) -> np.ndarray:
+        """The analysed neurons: block by block, each by its loadings, and then the rest along their gradients."""
+        blocks = [self.members(cluster) for cluster in self.blocks]
+        blocks = [block[np.argsort(-self.result.loading[block], kind="stable")] for block in blocks]
+        rest = self._by_cluster[~np.isin(self.result.cluster[self._by_cluster], self.blocks)]
+        return np.concatenate([*blocks, rest[seriate(np.nan_to_num(self.smooth_loading[rest]))]])
 
     def selected(self, view: View) -> list[int]:
         return [self._position[neuron] for neuron in view.neuron if neuron in self._position]
