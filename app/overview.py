@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cofire.core.census import variance_shares
 from cofire.core.models import MODELS
 from cofire.core.models.trials import NEURONS_PER_FACTOR
 from cofire.core.readers.names import counted
@@ -14,15 +15,6 @@ class Sentences(NamedTuple):
     clusters: str  # the answer: the groups and the stretches
     variance: str  # how it divides, or why this fit cannot say
     others: str  # the neurons that are in no cluster
-
-
-class Shares(NamedTuple):
-    """Of a neuron's trial-to-trial variance, on average over the analysed neurons. They sum to 1."""
-
-    groups: float
-    stretches: float
-    background: float
-    own: float
 
 
 def finding(result: Result, noun: str = "neuron") -> Sentences:
@@ -36,12 +28,6 @@ def cluster_noun(result: Result, cluster: int) -> str:
     if distinct is None or cluster > len(distinct):  # one of a single condition and bin has a number past the others
         return "cluster"
     return "group" if distinct[cluster - 1] else "stretch"
-
-
-def variance_shares(result: Result) -> Shares | None:
-    if result.variance_parts is None:
-        return None
-    return Shares(*np.nanmean(result.variance_parts, axis=0, dtype=float).tolist())
 
 
 def learned_background(result: Result) -> bool:
@@ -81,19 +67,19 @@ def _variance(result: Result) -> str:
         return _without_background(result)
     dimensions = result.background_loading.shape[1]
     places = {
-        "within groups": shares.groups,
-        f"smoothly, over {counted(dimensions, 'dimension')}": shares.background,
-        "along stretches": shares.stretches,
+        "groups": "within groups",
+        "stretches": "along stretches",
+        "background": f"smoothly, over {counted(dimensions, 'dimension')}",
     }
-    parts = [(percent(share), place) for place, share in places.items() if share > 0]
+    parts = [(percent(shares[part]), place) for part, place in places.items() if shares[part] > 0]
     told = [f"{share}{' of the variance is shared' * (at == 0)} {place}" for at, (share, place) in enumerate(parts)]
-    shared = _listed(told) if told else "no shared variance was found"
+    shared = " and ".join(filter(None, [", ".join(told[:-1]), *told[-1:]])) or "no shared variance was found"
     if not learned_background(result):
         rest = f"{_limit(result)}, so more may be shared"
-    elif dimensions:
-        rest = "the rest is each neuron's own"
+    elif not told:
+        rest = "each neuron varies by itself"
     else:
-        rest = "no smooth background was found, and the rest is each neuron's own" if told else "all is each neuron's own"
+        rest = "no smooth background was found, and " * (not dimensions) + "the rest is each neuron's own"
     return f"{shared[0].upper()}{shared[1:]}; {rest}."
 
 
@@ -120,15 +106,9 @@ def _without_background(result: Result) -> str:
 
 def _others(result: Result, noun: str) -> str:
     alone, unsure, excluded = (int(np.sum(result.status == status)) for status in ("alone", "unsure", "excluded"))
-    smooth = result.background_loading is not None and result.background_loading.size > 0
-    states = {"alone" + " apart from the background" * smooth: alone, "unsure": unsure}
-    parts = [(count, f"{'is' if count == 1 else 'are'} {state}") for state, count in states.items() if count]
-    parts += [(excluded, "could not be analysed")] * (excluded > 0)
-    if not parts:
-        return f"No {noun} is alone or unsure."
-    told = [f"{f'{count:,}' if at else counted(count, noun)} {state}" for at, (count, state) in enumerate(parts)]
-    return f"{_listed(told)}."
-
-
-def _listed(parts: list[str]) -> str:
-    return ", and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    text = f"{counted(alone, noun)} {'is' if alone == 1 else 'are'} alone" if alone else f"No {noun} is alone"
+    if alone and result.background_loading is not None and result.background_loading.size:
+        text = f"Beyond the background, {text}"
+    if unsure:
+        text += f", and the place of {unsure:,} is unsure"
+    return text + f"; {excluded:,} more could not be analysed" * (excluded > 0) + "."

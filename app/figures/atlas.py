@@ -51,7 +51,11 @@ def atlas(study: Study, view: View) -> Chart:
         )
 
     blanks = " A neuron is left blank where it fires too little." * bool(np.isnan(tiles).any())
-    captions = f"Each tile is neuron × neuron, in one order.{blanks}", shown_caption(study, neurons), verdict_caption(study)
+    captions = (
+        f"Each tile is neuron × neuron, in one order.{blanks}",
+        shown_caption(study, neurons),
+        verdict_caption(study),
+    )
     x, y = map(tiled, grid_axes(study.grid_names))
     return Chart(
         "Co-clustering in each condition and bin",

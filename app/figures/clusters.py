@@ -125,7 +125,9 @@ def flow(study: Study, view: View) -> Chart:
     if moves:
         across, down, notes = zip(*moves, strict=True)
         series.append(Series("dots", across, down, "Neurons that move", MARK, 0.8, notes=notes))
-    ticks = {top[k] + size / 2: study.tick(k) if k else "none" for k, size in zip(present, sizes.max(axis=0), strict=True)}
+    ticks = {
+        top[k] + size / 2: study.tick(k) if k else "none" for k, size in zip(present, sizes.max(axis=0), strict=True)
+    }
     return Chart(
         "Membership across bins" + f", condition {study.grid_names[0][row]}" * (rows > 1),
         Axis("Bin", ticks=Axis("", study.grid_names[1]).marks()),

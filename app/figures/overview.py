@@ -6,12 +6,13 @@ from cofire.app.figures.chart import GREY, SEQUENTIAL, Axis, Chart, Empty, Heat,
 from cofire.app.figures.matrices import cluster_strips, runs, verdict_caption
 from cofire.app.figures.study import Study
 from cofire.app.figures.values import mean
-from cofire.app.overview import learned_background, percent, variance_shares
+from cofire.app.overview import learned_background, percent
 from cofire.app.view import View
+from cofire.core.census import variance_shares
 from cofire.core.models import MODELS
 
 MOST_ROWS = 500  # of the map; more would not get a pixel each
-SHADES = (SEQUENTIAL[6], SEQUENTIAL[4], SEQUENTIAL[2], GREY)  # in the order of `Shares`
+SHADES = (SEQUENTIAL[6], SEQUENTIAL[4], SEQUENTIAL[2], GREY)  # in the order of `census.VARIANCE_PARTS`
 
 
 def neuron_map(study: Study, view: View) -> Chart:
@@ -61,9 +62,10 @@ def _order_caption(study: Study) -> str:
 
 
 def variance(study: Study, view: View) -> Chart:
-    shares = variance_shares(study.result)
-    if shares is None:
+    parts = variance_shares(study.result)
+    if parts is None:
         raise Empty("This fit has no learned background, so it does not divide the variance.")
+    shares = list(parts.values())
     own = "Each neuron's own" if learned_background(study.result) else "Not explained"
     names, ends = ("Distinct groups", "Stretches", "Smooth background", own), 100 * np.cumsum([0, *shares])
     series, key = [], []
