@@ -42,7 +42,7 @@ def run(args: Namespace) -> None:
         result = partial(sample, recording, settings, progress, threads)
         finding = check.run(Subject(recording, settings, result, progress, threads))
     print(finding.summary)
-    for name in ("clusters", "terms", "scores"):
+    for name in ("comparison", "clusters", "terms", "scores"):
         if name in finding.tables:
             _show(finding.tables[name])
     if args.out:

@@ -1,11 +1,13 @@
 """Figures of the further checks. Each is a pure function of a finding's tables."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from cofire.app.figures.chart import GREY, PALETTE, Axis, Chart, Empty, Series, colour
+from cofire.app.figures.control import control_map
 
 Tables = dict[str, dict[str, list[Any]]]
 OBSERVED, MODEL = PALETTE[0], PALETTE[1]
@@ -95,6 +97,8 @@ def fano(tables: Tables) -> Chart:
 
 # By name, the kind of job whose tables a figure takes, and the figure.
 CHECK_FIGURES: dict[str, tuple[str, Callable[[Tables], Chart]]] = {
+    "recording-map": ("surrogate", partial(control_map, "recording")),
+    "copy-map": ("surrogate", partial(control_map, "copy")),
     "preferred-directions": ("tuning", preferred_directions),
     "on-together": ("interactions", on_together),
     "patterns": ("interactions", patterns),

@@ -80,7 +80,17 @@ class HeldOut(Check):
         return held_out(subject.recording, self.models, subject.settings, self.folds, subject.progress, subject.threads)
 
 
+class Surrogate(Check):
+    """What the same fit finds in a copy that shares as much variance but has no groups."""
+
+    def run(self, subject: Subject) -> Finding:
+        from cofire.core.checks.surrogate import surrogate
+
+        return surrogate(subject.recording, subject.result(), subject.progress, subject.threads)
+
+
 CHECKS: dict[str, type[Check]] = {
+    "surrogate": Surrogate,
     "tuning": Tuning,
     "interactions": Interactions,
     "predictive": Predictive,

@@ -16,6 +16,7 @@ def file(tmp_path):
     ("words", "said", "table"),
     [
         ("tuning --angles 0,90,180,270 --draws 20", "the angles given", "clusters"),
+        ("surrogate --draws 20", "pairs_called", "comparison"),
         ("predictive --draws 20", "Fano factors", "fano"),
         ("held-out --models factor,factor:clusters=1 --folds 2", "factor:clusters=1", "scores"),
     ],
