@@ -50,7 +50,7 @@ def _sorted_correlation(neurons: Columns) -> tuple[np.ndarray, np.ndarray]:
     """The rows to show, in order, and the correlation that their loadings give them."""
     cluster = np.array(neurons["cluster"])
     columns = [column for name, column in neurons.items() if name.startswith("loading_")]
-    loadings = np.array(columns).reshape(-1, len(cluster)).T
+    loadings: np.ndarray = np.array(columns).reshape(-1, len(cluster)).T
     parts = (np.flatnonzero(cluster == number) for number in np.roll(np.arange(cluster.max() + 1), -1))
     order = np.concatenate([rows[seriate(loadings[rows])] for rows in parts])
     order = order[np.linspace(0, len(order) - 1, min(len(order), MOST_SIDE_BY_SIDE)).round().astype(int)]

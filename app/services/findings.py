@@ -5,8 +5,7 @@ from typing import Any
 from cofire.app.figures.study import Study
 from cofire.core.findings.cards import Card, stored_cards
 from cofire.core.findings.evidence import evidence_cards
-from cofire.core.findings.power import Power, analyse_power
-from cofire.core.readers.names import counted
+from cofire.core.findings.power import analyse_power
 from cofire.worker.jobs.context import Context
 
 
@@ -17,7 +16,7 @@ def evidence(job: Context) -> dict[str, Any]:
 
 def power(job: Context) -> dict[str, Any]:
     found = analyse_power(job.recording(), job.progress, job.threads)
-    return {"size": found.size, "curves": [curve._asdict() for curve in found.curves], "summary": _summary(found)}
+    return {"size": found.size, "curves": [curve._asdict() for curve in found.curves], "summary": found.summary}
 
 
 def bundle(job: Context) -> dict[str, Any]:
@@ -31,15 +30,3 @@ def bundle(job: Context) -> dict[str, Any]:
     study.annotate(job.run.clusters)
     write_bundle(study, cards, job.folder, f"{job.run.recording.name}: {job.run.name}", job.run.notes, job.progress)
     return {}
-
-
-def _summary(found: Power) -> str:
-    size, (now, doubled, *_) = found.size, found.curves
-    more = f" With twice the trials, {doubled.weakest:.2g} would do." if doubled.weakest else ""
-    if found.quiet:
-        more += (
-            f" This does not hold for the {counted(found.quiet, 'neuron')} that fire most seldom: they need wider bins."
-        )
-    if now.weakest is None:
-        return f"These data would miss a cluster of {size} even at a correlation of {now.correlation[-1]:.2g}.{more}"
-    return f"A cluster of {size} neurons would be found if their correlation is about {now.weakest:.2g} or more.{more}"

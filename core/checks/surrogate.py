@@ -61,9 +61,11 @@ def conclusion(real: Census, copy: Census) -> str:
         meaning = "these settings can report a distinct group where there is none"
     elif copy.clusters and copy.distinct_groups is None:
         meaning = "these settings report clusters where there are none"
+    elif copy.stretches:
+        meaning = "with these settings, smooth variability alone makes stretches, but it made no distinct group"
     elif real.distinct_groups or (real.clusters and real.distinct_groups is None):
         meaning = f"shared variance alone did not make {'groups' if real.distinct_groups else 'clusters'}"
-    elif real.clusters or real.pairs_called or copy.clusters or copy.pairs_called:
+    elif real.clusters or real.pairs_called or copy.pairs_called:
         meaning = f"neither shows a {'cluster' if real.distinct_groups is None else 'distinct group'}"
     else:
         return "The fit finds no cluster and calls no pair, in the recording or in its copy without groups."

@@ -74,7 +74,7 @@ def counts(groups, stretches, pairs, clusters=0):
     [
         ((0, 0, 0), (0, 0, 0), "no cluster and calls no pair"),
         ((3, 0, 9), (1, 2, 1), "1 distinct group, 2 stretches and 1 called pair in its copy without groups: these set"),
-        ((1, 0, 9), (0, 1, 40), "1 stretch and 40 called pairs in its copy without groups: shared variance alone"),
+        ((1, 0, 9), (0, 1, 40), "1 stretch and 40 called pairs in its copy without groups: with these settings"),
         ((0, 2, 9), (0, 0, 0), "neither shows a distinct group"),
         ((None, None, 9, 2), (None, None, 4, 1), "report clusters where there are none"),
         ((None, None, 9, 2), (None, None, 0, 0), "did not make clusters"),

@@ -7,7 +7,6 @@ import pytest
 
 from cofire.core import fit
 from cofire.core.findings.evidence import evidence_cards
-from cofire.core.findings.power import analyse_power
 from cofire.core.findings.shared import drift_preserving_test
 from cofire.core.simulate import Experiment, simulate
 
@@ -86,17 +85,3 @@ def test_drift_does_not_beat_the_null_and_a_shared_signal_does():
     assert sum(test.p < 0.05 for test in drifting) <= 6
     shared = drift + 0.5 * rng.standard_normal((90, 3)) + rng.standard_normal((5, 90, 3))
     assert drift_preserving_test(shared, nobody, rng).p == 0.005
-
-
-def test_more_trials_reveal_weaker_clusters():
-    recording = simulate(Experiment(neurons=48, directions=4, repeats=10, bins=3), seed=0).recording
-    recording.counts[:20] = np.random.default_rng(0).poisson(0.12, (20, 40, 3))
-    size, quiet, (now, more) = analyse_power(recording, multiples=(1, 4))
-    assert (size, quiet, now.trials, more.trials) == (6, 20, 40, 160)
-    assert now.found[0] < 0.2 and now.found[-1] > 0.7
-    assert 1.4 < now.weakest / more.weakest < 3
-
-
-def test_the_power_analysis_does_not_depend_on_the_cores(small_recording):
-    one, three = (analyse_power(small_recording, threads=threads, multiples=(1,)) for threads in (1, 3))
-    assert one == three
