@@ -26,7 +26,8 @@ class Ranking(NamedTuple):
 
 
 def groups(study: Study, view: View, most: int) -> Ranking:
-    found = study.groups(view.together, view.apart)
+    in_stretch = np.isin(study.result.cluster, study.stretches)
+    found = [g for g in study.groups(view.together, view.apart) if in_stretch[list(g.neurons)].mean() <= 0.5]
     rows = [
         [
             len(g.neurons),
@@ -37,9 +38,12 @@ def groups(study: Study, view: View, most: int) -> Ranking:
         ]
         for g in found[:most]
     ]
-    about = "Sets whose joint probability passes the cut-off for their size in at least a quarter of the cells."
+    about = "Sets whose joint probability passes the cut-off for their size in at least a quarter of the tiles."
+    about += " Those that lie mostly in a stretch of a gradient are no groups, and are left out." * bool(
+        study.stretches
+    )
     columns = ["Neurons", "Size", "In cells", "Cut-off", "Mean probability", f"Mean {_unit(study)}"]
-    return Ranking(about, len(found), columns, [list(group.neurons) for group in found[:most]], rows)
+    return _placed(study, Ranking(about, len(found), columns, [list(group.neurons) for group in found[:most]], rows))
 
 
 def switching(study: Study, view: View, most: int) -> Ranking:
@@ -52,11 +56,11 @@ def switching(study: Study, view: View, most: int) -> Ranking:
         ]
         rows.append([int(tally.together[*pair]), int(tally.apart[*pair]), *rates])
     about = (
-        "Together in at least a tenth of the cells and apart in another tenth. Compare the rates: a neuron that only "
-        "falls silent has not switched."
+        "Together in at least a tenth of the tiles, and in another tenth apart while one of the two has a partner. "
+        "Compare the rates: a neuron that only falls silent has not switched."
     )
     columns = ["Pair", "Cells together", "Cells apart", f"{_unit(study).capitalize()} when together", "When apart"]
-    return Ranking(about, len(found), columns, found[:most].tolist(), rows)
+    return _placed(study, Ranking(about, len(found), columns, found[:most].tolist(), rows))
 
 
 def together(study: Study, view: View, most: int) -> Ranking:
@@ -67,7 +71,10 @@ def together(study: Study, view: View, most: int) -> Ranking:
     numbers = _short(result.coclustering[first], 2), _short(result.correlation[first], 2)
     rows = list(zip(*numbers, _pair_rates(study, found[:most]), strict=True))
     columns = ["Pair", "Probability", "Fitted correlation", _unit(study).capitalize()]
-    return Ranking(f"An overall probability above {view.together:g}.", len(found), columns, found[:most].tolist(), rows)
+    return _placed(
+        study,
+        Ranking(f"An overall probability above {view.together:g}.", len(found), columns, found[:most].tolist(), rows),
+    )
 
 
 def apart(study: Study, view: View, most: int) -> Ranking:
@@ -76,9 +83,9 @@ def apart(study: Study, view: View, most: int) -> Ranking:
     first = tuple(found[:most].T)
     numbers = tally.cells[first].tolist(), _short(tally.mean[first], 3), [round(prior, 3)] * len(first[0])
     rows = list(zip(*numbers, _pair_rates(study, found[:most]), strict=True))
-    about = f"Below {view.apart:g} in every cell, {_against_prior(prior)}"
+    about = f"Below {view.apart:g} in every tile, {_against_prior(prior)}"
     columns = ["Pair", "Cells", "Mean probability", "Prior", _unit(study).capitalize()]
-    return Ranking(about, len(found), columns, found[:most].tolist(), rows)
+    return _placed(study, Ranking(about, len(found), columns, found[:most].tolist(), rows))
 
 
 def lone(study: Study, view: View, most: int) -> Ranking:
@@ -88,7 +95,7 @@ def lone(study: Study, view: View, most: int) -> Ranking:
         always = np.sum((tally.apart[neuron] == tally.cells[neuron]) & (tally.cells[neuron] > 0))
         others = f"{always} of {np.count_nonzero(tally.cells[neuron])}"
         rows.append([others, round(float(tally.mean[neuron].max()), 3), round(prior, 3), _rate(study, [neuron])])
-    about = f"Never together with another neuron, apart from each in over 80% of the cells, {_against_prior(prior)}"
+    about = f"Never together with another neuron, apart from each in over 80% of the tiles, {_against_prior(prior)}"
     columns = ["Neuron", "Always apart from", "Highest mean probability", "Prior", _unit(study).capitalize()]
     return Ranking(about, len(found), columns, found[:most, None].tolist(), rows)
 
@@ -99,7 +106,7 @@ def decoding(study: Study, view: View, most: int) -> Ranking:
     members += np.argwhere(found.group == 0).tolist()
     rows = [[len(who), _sources(study, who)] for who in members[:most]]
     about = (
-        f"Every analysed neuron in one group of at most {view.size}, for a decoder to model jointly. The groups keep "
+        f"Every analysed neuron in one set of at most {view.size}, for a decoder to model jointly. The sets keep "
         f"{found.kept:.0%} of the shared variability (summed squared fitted correlations)."
     )
     return Ranking(about, len(members), ["Neurons", "Size", "From clusters"], members[:most], rows)
@@ -121,6 +128,14 @@ def offered(study: Study) -> list[str]:
     return [name for name in RANKINGS if name not in lacking]
 
 
+def _placed(study: Study, ranking: Ranking) -> Ranking:
+    """With a second column that says where each row's neurons are, and so gives their clusters' verdicts."""
+    if study.result.cluster_distinct is None:
+        return ranking
+    rows = [[_sources(study, who), *row] for who, row in zip(ranking.neurons, ranking.rows, strict=True)]
+    return ranking._replace(columns=[ranking.columns[0], "In", *ranking.columns[1:]], rows=rows)
+
+
 def _against_prior(prior: float) -> str:
     return (
         f"and on average below {evidence_level(prior):.3f}: a third of the prior odds, so that too little data does "
@@ -129,8 +144,10 @@ def _against_prior(prior: float) -> str:
 
 
 def _sources(study: Study, neurons: list[int]) -> str:
-    clusters = np.unique(study.result.cluster[neurons]).tolist()
-    return ", ".join(["alone"] * (0 in clusters) + [f"#{cluster}" for cluster in clusters if cluster])
+    clusters, tested = study.result.cluster[neurons].tolist(), study.result.cluster_distinct is not None
+    outside = {study.status[neuron] for neuron, cluster in zip(neurons, clusters, strict=True) if cluster < 1}
+    inside = [study.title(k) if tested else f"#{k}" for k in sorted(set(clusters)) if k > 0]
+    return ", ".join([*sorted(outside), *inside])
 
 
 def _unit(study: Study) -> str:

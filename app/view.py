@@ -18,7 +18,7 @@ class View(BaseModel):
     bin: int | None = Field(default=None, ge=1)
     order: str = "cluster"  # or "id", or a column of the neurons' metadata
     among: str = "sociable"  # the neurons in a large run's heatmaps: those that may have a partner, or "all"
-    show: str = "probability"  # in the atlas; or "change"
+    show: str = "probability"  # in the atlas; or "change" or "strength"
     together: float = Field(default=0.8, ge=0.5, lt=1)
     apart: float = Field(default=0.2, gt=0, le=0.5)
     ranking: str = "groups"

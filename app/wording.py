@@ -8,6 +8,7 @@ from cofire.app.figures.study import Study
 from cofire.app.overview import finding
 from cofire.core.findings.switches import Switch
 from cofire.core.models import MODELS
+from cofire.core.readers.names import counted
 from cofire.core.settings import Settings
 
 MOST_NAMED = 12
@@ -37,6 +38,13 @@ def meaning(settings: Settings) -> str:
         "A probability is the share of draws, over many refits on resampled trials, in which two neurons fall in one "
         "cluster: it tells how sure the grouping is, not how strong."
     )
+
+
+def background_limit(population: str | int) -> str:
+    """A value of the setting."""
+    if population in ("auto", "off"):
+        return "Learned from the data (auto)" if population == "auto" else "None"
+    return f"At most {counted(1 if population == 'on' else int(population), 'dimension')}"
 
 
 def headline(study: Study) -> str:

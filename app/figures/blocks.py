@@ -31,7 +31,7 @@ def matrix(study: Study, view: View) -> Chart:
     numbers, blocks = block_draws(study, study.cell(view))
     low, middle, high = np.quantile(blocks.correlation, LEVELS, axis=0)
     reach, count = max(float(np.ceil(10 * np.abs(middle).max()) / 10), 0.1), len(numbers)
-    axis = Axis("Block", [f"block {k}" for k in numbers], Axis("", list(map(str, numbers))).marks())
+    axis = Axis("Block", [f"block {study.tick(k)}" for k in numbers], Axis("", list(map(study.tick, numbers))).marks())
     rows, columns = np.triu_indices(count)
     table = {"block": np.take(numbers, rows).tolist(), "other block": np.take(numbers, columns).tolist()}
     for name, values in {"correlation": middle, "2.5%": low, "97.5%": high}.items():
@@ -58,7 +58,7 @@ def intervals(study: Study, view: View) -> Chart:
         note = f"95% interval {low[i, j]:.2f} to {high[i, j]:.2f}"
         series.append(Series("line", [place, place], [low[i, j], high[i, j]], colour=shade))
         series.append(Series("dots", [place], [middle[i, j]], name, shade, 1.2, legend=False, notes=[note]))
-    names = [str(numbers[i]) if i == j else f"{numbers[i]}–{numbers[j]}" for i, j in pairs]
+    names = ["–".join(study.tick(numbers[k]) for k in dict.fromkeys(pair)) for pair in pairs]
     shown = f" Of {len(between)} pairs of blocks, the {MOST_BETWEEN} strongest." * (len(between) > MOST_BETWEEN)
     x = Axis("Within each block, then between two", names, dict(enumerate(names)))
     return Chart("Medians and 95% intervals", x, Axis("Correlation"), series, caption=shown.strip())

@@ -23,7 +23,7 @@ def preferred_directions(tables: Tables) -> Chart:
     if not tuned.any():
         raise Empty("No neuron is cosine tuned.")
     rows = [*tables["clusters"]["cluster"], 0]
-    names, series = [f"Cluster {k}" if k else "Alone" for k in rows][::-1], []
+    names, series = [f"Cluster {k}" if k else "No cluster" for k in rows][::-1], []
     for place, k in enumerate(rows[::-1]):
         members = np.flatnonzero((cluster == k) & (tuned > 0))
         notes = [f"Neuron {neurons['neuron'][i]}" for i in members]

@@ -14,10 +14,12 @@ def _notes(study: Study, neurons: np.ndarray) -> list[str]:
 
 def spreads(study: Study, view: View) -> Chart:
     private, shared = (study.result.extras[name] for name in ("private_spread", "shared_spread"))
-    groups = {k: study.members(k) for k in (*study.clusters, 0)}
+    outside = study.members(0)
+    sets = [(k, study.members(k)) for k in study.clusters]
+    sets += [(0, outside[study.status[outside] == status]) for status in ("unsure", "alone")]
     series = [
-        Series("dots", private[who], shared[who], study.name(k), colour(k), 1.4, notes=_notes(study, who))
-        for k, who in groups.items()
+        Series("dots", private[who], shared[who], study.place(who[0]), colour(k), 1.4, notes=_notes(study, who))
+        for k, who in sets
         if len(who)
     ]
     link = "log rate" if study.result.settings.model == "poisson" else "logit"
@@ -29,7 +31,7 @@ def factor_numbers(study: Study, view: View) -> Chart:
     chances = study.result.extras["factor_probability"]
     if not len(chances):
         raise Empty("No cluster was found.")
-    names, below = [str(k) for k in study.clusters], chances.cumsum(axis=1) - chances
+    names, below = [study.tick(k) for k in study.clusters], chances.cumsum(axis=1) - chances
     series = [
         Series("bars", np.arange(len(names)), chances[:, q], f"{q + 1} factor{'s' * (q > 0)}", shade, base=below[:, q])
         for q, shade in zip(range(chances.shape[1]), SEQUENTIAL[1::2] + SEQUENTIAL[2::2], strict=False)

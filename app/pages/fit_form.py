@@ -11,12 +11,17 @@ from cofire.app.pages.parts import button, card, duration, fold, muted, notice, 
 from cofire.app.pages.widgets import Pick
 from cofire.app.server.guard import actor, rule
 from cofire.app.services.infos import RecordingInfo
+from cofire.app.wording import background_limit
 from cofire.core.checks.advice import advice
 from cofire.core.errors import InputError
 from cofire.core.models import MODELS
 from cofire.core.settings import Settings, applicable, parse_settings
 
 VALUES, BOXES = {"setting": ALL}, {"setting-box": ALL}
+BACKGROUND = (
+    "Smooth variability that many neurons share is set aside, and clusters are sought above it. With too few "
+    "dimensions, gradients are cut into clusters."
+)
 SMALL: dict[str, Any] = {"size": "xs", "inputWrapperOrder": ["label", "input", "description"]}
 
 
@@ -74,6 +79,11 @@ def _field(name: str, covariates: list[str]) -> Any:
     options = SMALL | {"label": schema["title"], "description": schema["description"]}
     if name == "covariates":
         return Pick(id=id, kind="MultiSelect", data=covariates, value=[], options=options | {"placeholder": "None"})
+    if name == "population":
+        limits: list[str | int] = ["auto", "off", "on", *range(2, kinds[1]["maximum"] + 1)]
+        data = [{"value": str(limit), "label": background_limit(limit)} for limit in limits]
+        options |= {"description": BACKGROUND, "allowDeselect": False}
+        return Pick(id=id, kind="Select", data=data, value=default, options=options)
     options["placeholder"] = "Automatic" if default is None else str(default)
     if len(kinds) > 1:
         return dmc.TextInput(id=id, value="", debounce=True, **options)
@@ -125,4 +135,4 @@ def preview(values: list[Any], recording_id: str) -> tuple[list[bool], str, list
 @rule("edit", recording="recording_id")
 def start(clicks: int | None, values: list[Any], recording_id: str) -> None:
     if clicks:
-        go(f"/runs/{services().runs.start(actor(), recording_id, _given(ctx.states_list[0])).id}?tab=progress")
+        go(f"/runs/{services().runs.start(actor(), recording_id, _given(ctx.states_list[0])).id}")

@@ -92,11 +92,11 @@ def progress(share: float, doing: str = "") -> html.Div:
     return stack(doing and muted(doing), html.Progress(value=f"{share:.3f}", max="1"), kind="tight")
 
 
-def table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> html.Div:
-    """For cells that hold components. `widgets.Listing` is quicker for text and numbers."""
+def table(columns: Sequence[str], rows: Sequence[Sequence[Any]], kind: str = "long") -> html.Div:
+    """For cells that hold components; `widgets.Listing` is quicker for text and numbers. A "brief" one scrolls."""
     head = html.Thead(html.Tr([html.Th(name, scope="col") for name in columns]))
     body = html.Tbody([html.Tr([html.Td(cell) for cell in cells]) for cells in rows])
-    return html.Div(html.Table([head, body]), className="listing long")
+    return html.Div(html.Table([head, body]), className=f"listing {kind}")
 
 
 def duration(seconds: float) -> str:

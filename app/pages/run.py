@@ -14,6 +14,7 @@ from cofire.app.pages.run_status import described, status
 from cofire.app.pages.scene import Scene
 from cofire.app.pages.selection import selection_bar
 from cofire.app.pages.tabs import TABS
+from cofire.app.pages.verdicts import tally
 from cofire.app.pages.widgets import Choose, Poll, Query
 from cofire.app.server.guard import actor, rule
 from cofire.app.services.infos import RunInfo
@@ -73,6 +74,13 @@ def _verdict(run: RunInfo) -> html.Div:
     return stack(line, run.active and progress(run.progress), style={"gap": 6})
 
 
+def _openings(scene: Scene) -> tuple[str, ...]:
+    """Where an address that names no tab leads. One that holds a selection leads to a tab that shows it."""
+    if scene.view.query(*View.model_fields.keys() - {"tab"}):
+        return "atlas", "clusters"
+    return () if scene.run.active else ("overview",)
+
+
 def _actions(run: RunInfo) -> list[Any]:
     if not run.can_manage:
         return []
@@ -109,7 +117,7 @@ def act(clicks: list[int | None], run_id: str) -> None:
         actions: dict[str, Any] = {"cancel": runs.cancel, "resume": runs.resume, "extend": runs.extend}
         going_on = actions[ctx.triggered_id["run-action"]](actor(), run_id)
         if going_on and going_on.id != run_id:
-            return go(f"/runs/{going_on.id}?tab=progress")
+            return go(f"/runs/{going_on.id}")
         set_props("run-actions", {"children": []})
         set_props("run-stage", {"data": "changed"})
         set_props("run-poll", {"every": 50})
@@ -137,11 +145,12 @@ def draw(
     offered = {
         name: tab for name, tab in TABS.items() if name == "progress" or (scene.ready and tab.applies(scene.study))
     }
-    name = next(name for name in (scene.view.tab, "atlas", "clusters", "progress") if name in offered)
+    name = next(name for name in (scene.view.tab, *_openings(scene), "progress") if name in offered)
     links: list[Any] = [
         Choose(children=tab.title, changes={"tab": key}, current=key == name) for key, tab in offered.items()
     ]
     if scene.ready:
+        links.append(tally(scene.study))
         links.append(html.Div(AgGrid(), hidden=True))  # fetches the table's script before its tab is opened
     elif scene.run.settings:
         links.append(html.Span("The results open here when the fit is done.", className="muted"))

@@ -6,8 +6,9 @@ from dash import html
 
 from cofire.app.pages.parts import ago, badge, link, table
 from cofire.app.services.infos import RunInfo
+from cofire.app.wording import background_limit
 from cofire.core.models import MODELS
-from cofire.core.settings import parse_settings
+from cofire.core.settings import applicable, parse_settings
 from cofire.core.stored_settings import from_stored, to_stored
 
 WORDS = {
@@ -35,7 +36,10 @@ def described(run: RunInfo) -> str:
     settings = from_stored(run.settings)
     usual = to_stored(parse_settings({"model": settings.model, "preset": settings.preset})) | {"preset": "default"}
     changed = {name: value for name, value in to_stored(settings).items() if name != "by" and value != usual[name]}
+    limit = changed.pop("population", None)
     others = [f"{name} {', '.join(value) if isinstance(value, list) else value}" for name, value in changed.items()]
+    if limit and "population" in applicable(settings.model) and settings.preset != "paper":
+        others.append(f"background: {background_limit(limit).lower()}")
     kind = f"{MODELS[settings.model].title}, {settings.scope}"
     return " · ".join([kind] * (kind != run.name) + others) or (
         "Otherwise the defaults" if settings.by != usual["by"] else "Default settings"

@@ -14,6 +14,7 @@ from cofire.app.pages.tabs import (
     evidence,
     export,
     model,
+    overview,
     pairs,
     progress,
 )
@@ -28,6 +29,7 @@ class Tab(NamedTuple):
 
 
 TABS = {
+    "overview": Tab("Overview", overview.sections, selects=False),
     "progress": Tab("Progress", progress.sections, selects=False),
     "atlas": Tab("Atlas", atlas.sections, lambda study: study.cells > 1),
     "clusters": Tab("Clusters", clusters.sections),

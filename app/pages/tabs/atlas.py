@@ -6,10 +6,10 @@ from dash import html
 
 from cofire.app.pages.parts import card, muted, row, segments, stack, tiles
 from cofire.app.pages.scene import Scene
-from cofire.app.pages.widgets import Choose
+from cofire.app.pages.widgets import Choose, Figure
 from cofire.app.wording import departure, headline, meaning
 
-MOST_TOLD = 4
+MOST_TOLD, MOST_STRENGTHS = 4, 12
 STRIP = 2.5  # a grid that is so many times wider than high needs the whole width
 
 
@@ -17,15 +17,27 @@ def sections(scene: Scene) -> list[Any]:
     study, view = scene.study, scene.view
     if study.cell(view):
         return [_cell(scene), _pair(scene)]
-    modes = segments("show", {"probability": "Probability", "change": "Change from overall"}, view.show)
+    strengths = strength(scene, study.cluster(view))
+    shows = {"probability": "Probability", "change": "Change from overall"}
+    modes = segments("show", shows | ({} if strengths is None else {"strength": "Strength"}), view.show)
     top = row(
-        stack(html.H2(headline(study)), muted("Click a tile to open its cell."), kind="tight"), row(modes, kind="push")
+        stack(html.H2(headline(study)), muted("A tile is one condition and bin. Click one to open it."), kind="tight"),
+        row(modes, kind="push"),
     )
-    flow = scene.figure("flow", 280)
-    beside = _switches(scene), flow is not None and card(flow), card(muted(meaning(study.result.settings)))
+    if view.show == "strength" and strengths is not None:
+        shown = [k for k in study.clusters if k <= MOST_STRENGTHS or k == view.cluster]
+        more = len(shown) < len(study.clusters) and muted("Choose any further cluster in the bar above.")
+        return [card(top, tiles(*(strength(scene, k) for k in shown), least=290), more)]
+    figures = [card(figure) for figure in (strengths, scene.figure("flow", 280)) if figure is not None]
+    beside = _switches(scene), *figures, card(muted(meaning(study.result.settings)))
     if max(study.result.grid) > STRIP * min(study.result.grid):
         return [card(top, scene.figure("atlas", 1000)), tiles(*beside)]
     return [card(top, scene.figure("atlas", 1000), span=8), stack(*beside, style={"--span": 4})]
+
+
+def strength(scene: Scene, cluster: int | None) -> Figure | None:
+    rows = min(scene.study.rates.shape[1:])
+    return scene.figure("strength", min(110 + 20 * rows, 420), cluster=cluster)
 
 
 def side_by_side(scene: Scene, **changes: Any) -> html.Div:
@@ -47,7 +59,7 @@ def _switches(scene: Scene) -> html.Section | None:
         links.append(Choose(children=f"{departure(study, switch)}\xa0→", changes=changes, current=False))
     more = len(study.switches) - MOST_TOLD
     return card(
-        stack(*links, kind="tight") if links else muted("No neuron surely changes its cluster from cell to cell."),
+        stack(*links, kind="tight") if links else muted("No neuron surely changes its cluster from tile to tile."),
         more > 0 and muted(f"{more} more do so less often."),
         title="Neurons that switch",
     )

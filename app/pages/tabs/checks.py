@@ -48,7 +48,7 @@ def _tuning(scene: Scene) -> list[Any]:
 
     def body(job: JobInfo) -> Any:
         columns = {"cluster": "Cluster", "tuned": "Tuned members", "preferred": "Mean direction (°)"}
-        clusters = _listing(job, "clusters", columns | {"alignment": "Alignment, 0 to 1", "p": "Adjusted p"})
+        clusters = _listing(scene, job, "clusters", columns | {"alignment": "Alignment, 0 to 1", "p": "Adjusted p"})
         return tiles(_figure(job, "preferred-directions", 320), clusters, least=440)
 
     about = (
@@ -61,7 +61,7 @@ def _tuning(scene: Scene) -> list[Any]:
 
 
 def _interactions(scene: Scene) -> list[Any]:
-    study, title = scene.study, "Do pairs explain this group's firing patterns?"
+    study, title = scene.study, "Do pairs explain these neurons' firing patterns?"
     chosen, cluster = study.selected(scene.view), study.cluster(scene.view)
     if len(chosen) < FEWEST_NEURONS and cluster:
         chosen = study.members(cluster)[:MOST_NEURONS].tolist()
@@ -71,7 +71,7 @@ def _interactions(scene: Scene) -> list[Any]:
     def body(job: JobInfo) -> Any:
         columns = {"neurons": "Strongest terms", "order": "Order", "strength": "Strength", "z": "z", "p": "Adjusted p"}
         figures = tiles(_figure(job, "on-together"), _figure(job, "patterns"), least=400)
-        return stack(figures, _listing(job, "terms", columns))
+        return stack(figures, _listing(scene, job, "terms", columns))
 
     about = (
         f"Neurons {named(study, sorted(chosen))}; choose others above. A neuron is on in a bin when it is above its "
@@ -87,7 +87,9 @@ def _prediction(scene: Scene) -> list[Any]:
 
     def scores(job: JobInfo) -> Any:
         columns = {"scale": "Predicts", "model": "Model", "bits_per_trial": "Bits per trial"}
-        return _listing(job, "scores", columns | {"behind_best": "Behind the best", "standard_error": "Standard error"})
+        return _listing(
+            scene, job, "scores", columns | {"behind_best": "Behind the best", "standard_error": "Standard error"}
+        )
 
     entry, title = MODELS[scene.study.result.settings.model], "Which model best predicts new trials?"
     simulated = "Recordings are simulated from the fit, and put through the same sums as the real one."
@@ -126,8 +128,9 @@ def _figure(job: JobInfo, name: str, height: int = 260) -> Figure:
     return figure(f"/jobs/{job.id}", name, height)
 
 
-def _listing(job: JobInfo, name: str, columns: dict[str, str]) -> Listing:
+def _listing(scene: Scene, job: JobInfo, name: str, columns: dict[str, str]) -> Listing:
     table = (job.output or {})["tables"][name]
+    table = table | {"cluster": [scene.study.name(cluster) for cluster in table.get("cluster", ())]}
     rows = list(zip(*([_shown(key, value) for value in table[key]] for key in columns), strict=True))
     return Listing(label=name.capitalize(), columns=list(columns.values()), rows=rows)
 

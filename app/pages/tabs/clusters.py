@@ -6,19 +6,24 @@ import dash_ag_grid as dag
 from dash import Input, State, html
 
 from cofire.app.figures.chart import colour
+from cofire.app.overview import finding
 from cofire.app.pages.context import callback, services, tell
-from cofire.app.pages.parts import card, fold, muted, notice, row, tiles
+from cofire.app.pages.parts import card, fold, muted, row, tiles
 from cofire.app.pages.scene import Scene, redraw
-from cofire.app.pages.tabs.atlas import side_by_side
+from cofire.app.pages.tabs.atlas import side_by_side, strength
+from cofire.app.pages.verdicts import swatch, verdict_badge
 from cofire.app.pages.widgets import Choose, Form, Listing
 from cofire.app.server.guard import actor, rule
-from cofire.app.wording import headline, meaning, population
+from cofire.app.wording import meaning
 from cofire.core.outputs import membership_table
 
+UNSURE = -2  # in the table's column of clusters
 HEADINGS = {
-    "probability": ("Probability", "That the neuron is where this table puts it"),
+    "cluster": ("Place", "Where the neuron is with a probability over 1/2. An unsure neuron has no such place"),
+    "likeliest": ("Likeliest", "The most probable place of an unsure neuron"),
+    "probability": ("Probability", "Of its place or, if it is unsure, of its likeliest place"),
     "loading": ("Loading", "Signed correlation with the cluster's shared signal"),
-    "population_loading": ("Population", "Correlation with the factor that the whole population shares"),
+    "population_loading": ("Background", "Correlation with the background's first dimension, or population factor"),
     "next_cluster": ("Runner-up", "The next most probable place"),
     "next_probability": ("Its probability", "Of the runner-up"),
 }
@@ -26,10 +31,8 @@ HEADINGS = {
 
 def sections(scene: Scene) -> list[Any]:
     study = scene.study
-    summary = card(
-        row(html.H2(headline(study)), muted(population(study))),
-        *(notice(note) for note in study.result.notes),
-    )
+    sentences = finding(study.result, study.noun)
+    summary = card(row(html.H2(sentences.clusters), muted(sentences.others)))
     heatmap = card(
         scene.figure("coclustering", 600),
         muted(f"Click a pair to follow it. {meaning(study.result.settings)}"),
@@ -42,11 +45,14 @@ def sections(scene: Scene) -> list[Any]:
 def _table(scene: Scene) -> html.Section:
     study = scene.study
     table = membership_table(study.result, study.recording.metadata)
-    del table["excluded"]
-    first = ["neuron", "cluster", "probability", "loading", *(name for name in table if name not in HEADINGS)]
+    # The cluster's name says all of these but the first.
+    table = {name: values for name, values in table.items() if name not in ("excluded", "status", "verdict")}
+    table["cluster"] = [UNSURE if s == "unsure" else k for k, s in zip(table["cluster"], study.status, strict=True)]
+    first = ["neuron", "cluster", "likeliest", "probability", "loading", *(n for n in table if n not in HEADINGS)]
     filled = [name for name in (*first, *HEADINGS) if any(value is not None for value in table.get(name, ()))]
     table = {name: table[name] for name in filled}
     names = {k: {"name": study.name(k), "colour": colour(k)} for k in range(-1, len(study.clusters) + 1)}
+    names[UNSURE] = {"name": "Unsure", "colour": "transparent"}
     # Metadata may have any name, and the grid reads a dot in a field as a path.
     fields = [name if name in ("neuron", "cluster") else f"column{place}" for place, name in enumerate(table)]
     columns = []
@@ -54,7 +60,7 @@ def _table(scene: Scene) -> html.Section:
         heading, hint = HEADINGS.get(name, (name.capitalize(), None))
         column: dict[str, Any] = {"field": field, "headerName": heading, "headerTooltip": hint}
         column["minWidth"] = 46 + int(6.5 * min(len(heading), 16))
-        if name in ("cluster", "next_cluster"):
+        if name in ("cluster", "likeliest", "next_cluster"):
             column |= {"cellRenderer": "Cluster", "cellRendererParams": {"clusters": names}, "minWidth": 115}
         elif name in HEADINGS:
             column |= {"valueFormatter": {"function": "params.value == null ? '' : d3.format('.2f')(params.value)"}}
@@ -62,7 +68,7 @@ def _table(scene: Scene) -> html.Section:
             column |= {"comparator": {"function": "naturally"}}
         columns.append(column)
     order = [neuron for cluster in (*study.clusters, 0) for neuron in study.members(cluster).tolist()]
-    order += [neuron for neuron, cluster in enumerate(table["cluster"]) if cluster < 0]
+    order += [neuron for neuron, cluster in enumerate(study.result.cluster) if cluster < 0]
     rows = list(zip(*table.values(), strict=True))
     grid = dag.AgGrid(
         id="membership",
@@ -87,9 +93,7 @@ def _detail(scene: Scene) -> html.Section | None:
         return None
     chips = [
         Choose(
-            children=html.Span(
-                f"{study.name(k)} ({len(study.members(k))})", className="swatch", style={"--colour": colour(k)}
-            ),
+            children=swatch(study, k, f" ({len(study.members(k))})"),
             changes={"cluster": k},
             current=k == cluster,
             className="button",
@@ -107,7 +111,9 @@ def _detail(scene: Scene) -> html.Section | None:
     )
     return card(
         row(*chips, len(chips) < len(study.clusters) and muted("The others are in the bar above.")),
+        row(html.H2(study.name(cluster)), verdict_badge(study, cluster)),
         tiles(*figures, least=260),
+        strength(scene, cluster) if study.result.grid != study.rates.shape[1:] else None,
         scene.figure("residuals", int(min(90 + 13 * len(study.members(cluster)), 340)), cluster=cluster),
         form if scene.run.can_edit else note and html.P(note),
     )

@@ -1,9 +1,11 @@
 """This run beside another run of the same recording, or beside a column of the neurons' table."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from cofire.app.figures.study import Study
 from cofire.app.pages.context import services
 from cofire.app.pages.parts import card, link, muted, notice, row, stats
 from cofire.app.pages.run_status import described
@@ -47,17 +49,24 @@ def sections(scene: Scene) -> list[Any]:
     try:
         if key in runs:
             other = study_of(runs[key])
-            found, names = compare(scene.study.result, other.result), [other.name(k) for k in (0, *other.clusters)]
+            found = compare(scene.study.result, other.result)
+            theirs = _places(other, found)
             figure = Scene(runs[key], View(order=scene.view.order, neuron=scene.view.neuron)).figure(
                 "coclustering", 400
             )
             sides.append(card(muted(headline(other)), figure, title=runs[key].name, span=6))
         else:
             known = reference(recording.neuron, recording.metadata[columns[key]])
-            found, names, sides = compare(scene.study.result, known), list(known.names), []
+            found, sides = compare(scene.study.result, known), []
+            theirs = [known.names[cluster] for cluster in found.second]
     except InputError as error:
         return [card(choice, notice(str(error), "warn"), how)]
-    return [card(choice, *_scores(found), how), *sides, _overlap(scene, found, names), _moved(scene, found, names)]
+    places = list(zip(_places(scene.study, found), theirs, strict=True))
+    return [card(choice, *_scores(found), how), *sides, _overlap(found, places), _moved(found, places)]
+
+
+def _places(study: Study, found: Comparison) -> list[str]:
+    return [study.place(neuron) for neuron in study.selected(View(neuron=tuple(found.neuron.tolist())))]
 
 
 def _scores(found: Comparison) -> list[Any]:
@@ -69,23 +78,24 @@ def _scores(found: Comparison) -> list[Any]:
     }
     meaning = muted(
         "The index is 1 for the same clusters and near 0 by chance. The error rate is the probability that this run "
-        "puts a neuron outside its group on the other side, averaged over those groups.",
+        "puts a neuron outside its cluster on the other side, averaged over those clusters.",
         " Stein's loss is that of this run's correlations, if the other's were true." * (found.stein_loss is not None),
     )
     return [stats({name: value for name, value in values.items() if value}), meaning]
 
 
-def _overlap(scene: Scene, found: Comparison, names: list[str]) -> Any:
-    pairs, counts = np.unique(np.c_[found.first, found.second], axis=0, return_counts=True)
-    order = np.lexsort((-counts, pairs[:, 0], pairs[:, 0] == 0))[:MOST_ROWS]
-    rows = [[scene.study.name(pairs[at, 0]), names[pairs[at, 1]], int(counts[at])] for at in order]
+def _overlap(found: Comparison, places: list[tuple[str, str]]) -> Any:
+    """`places` has each neuron's on the two sides."""
+    counts = Counter(zip(found.first.tolist(), places, strict=True)).most_common()
+    counts.sort(key=lambda entry: entry[0][0] or np.inf)
+    rows = [[*pair, count] for (_, pair), count in counts[:MOST_ROWS]]
     listing = Listing(label="Overlap", columns=["In this run", "On the other side", "Neurons"], rows=rows)
     return card(listing, title="How the clusters overlap", span=6)
 
 
-def _moved(scene: Scene, found: Comparison, names: list[str]) -> Any:
+def _moved(found: Comparison, places: list[tuple[str, str]]) -> Any:
     moved = np.flatnonzero(found.moved)
-    rows = [[str(found.neuron[at]), scene.study.name(found.first[at]), names[found.second[at]]] for at in moved]
+    rows = [[str(found.neuron[at]), *places[at]] for at in moved]
     columns, rows = ["Neuron", "In this run", "On the other side"], rows[:MOST_ROWS]
     listing = Listing(label="Moved", columns=columns, rows=rows, choices=[{"neuron": [row[0]]} for row in rows])
     more = len(moved) > MOST_ROWS and muted(f"The first {MOST_ROWS} are shown.")

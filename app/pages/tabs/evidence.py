@@ -5,9 +5,9 @@ from typing import Any
 
 from dash import html
 
-from cofire.app.figures.chart import colour
 from cofire.app.pages.parts import badge, card, muted, row, tiles
 from cofire.app.pages.scene import Scene, unfinished
+from cofire.app.pages.verdicts import swatch, verdict_badge
 from cofire.app.pages.widgets import Checks, Choose
 from cofire.app.wording import CARD_WORDS, CHECK_WORDS, named
 from cofire.core.findings.cards import Card, stored_cards
@@ -35,7 +35,7 @@ def sections(scene: Scene) -> list[Any]:
 
 def _card(scene: Scene, found: Card) -> html.Section:
     study, cluster = scene.study, found.cluster
-    title = html.H2(study.name(cluster), className="swatch", style={"--colour": colour(cluster)})
+    title = html.H2(swatch(study, cluster))
     onward = Choose(
         children="Its activity →",
         changes={"tab": "clusters", "cluster": cluster},
@@ -44,7 +44,7 @@ def _card(scene: Scene, found: Card) -> html.Section:
     )
     rows = [[*CHECK_WORDS[check.outcome], check.name, check.detail] for check in found.checks]
     return card(
-        row(title, badge(*CARD_WORDS[found.outcome]), onward),
+        row(title, verdict_badge(study, cluster), badge(*CARD_WORDS[found.outcome]), onward),
         muted(f"Neurons {named(study, study.members(cluster), 20)}"),
         Checks(rows=rows),
         id=f"evidence-{cluster}",

@@ -56,7 +56,10 @@ def _blocks(scene: Scene) -> list[Any]:
         return "{1:.2f} ({0:.2f} to {2:.2f})".format(*np.quantile(draws, LEVELS))
 
     rows = [
-        [number, *map(interval, (blocks.correlation[:, k, k], blocks.between[:, k, k], blocks.within[:, k]))]
+        [
+            scene.study.name(number),
+            *map(interval, (blocks.correlation[:, k, k], blocks.between[:, k, k], blocks.within[:, k])),
+        ]
         for k, number in enumerate(numbers)
     ]
     listing = Listing(label="Blocks", columns=["Block", "Correlation within", "A, its diagonal", "Lambda"], rows=rows)

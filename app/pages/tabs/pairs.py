@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from dash import html
 
 from cofire.app.pages.parts import card, muted, notice, row, segments, stack, stats, tiles
@@ -33,7 +34,8 @@ def _calls(scene: Scene) -> html.Section:
     calls = call_pairs(result.coclustering, result.pair_prior, view.together, view.apart)
     counts = {
         "pairs together": f"{calls.together:,}",
-        "expected false among them": f"{calls.false_discovery:.1%}" if calls.together else "–",
+        **_in_groups(scene),
+        "expected false": f"{calls.false_discovery:.1%}" if calls.together else "–",
         "uncertain": f"{calls.uncertain:,}",
         "apart": f"{calls.apart:,}",
         f"low, but near the prior of {result.pair_prior:.2f}": f"{calls.untested:,}",
@@ -44,6 +46,14 @@ def _calls(scene: Scene) -> html.Section:
         kind="push",
     )
     return card(row(stats(counts), cut_offs))
+
+
+def _in_groups(scene: Scene) -> dict[str, str]:
+    study = scene.study
+    if study.result.cluster_distinct is None:
+        return {}
+    blocks = (study.coclustering(study.members(group), None) for group in study.blocks)
+    return {"of them within distinct groups": f"{sum(np.triu(b > scene.view.together, 1).sum() for b in blocks):,}"}
 
 
 def _list(scene: Scene, name: str, ranking: Ranking) -> html.Section:
@@ -59,7 +69,7 @@ def _list(scene: Scene, name: str, ranking: Ranking) -> html.Section:
     return card(
         segments("ranking", {key: RANKINGS[key][0] for key in offered(study)}, name),
         muted(ranking.about),
-        name == "decoding" and number("Largest group", "size", View().size, min=2, max=10_000, allowDecimal=False),
+        name == "decoding" and number("Largest set", "size", View().size, min=2, max=10_000, allowDecimal=False),
         stack(listing, row(muted(count), row(save, kind="push"))) if ranking.rows else notice("None in this run."),
         span=6,
     )
@@ -70,14 +80,15 @@ def _selected(scene: Scene, ranking: Ranking) -> html.Section:
     study, cluster = scene.study, scene.view.cluster
     what, neurons = "Selected", study.selected(scene.view)
     if not neurons and cluster and cluster in study.clusters:
-        what, neurons = study.name(cluster), study.members(cluster).tolist()
+        what, neurons = "Members", study.members(cluster).tolist()
     elif not neurons:
         what, neurons = "First in the list", next(iter(ranking.neurons), [])
     if not neurons:
         return card(muted("Select two or more neurons in the bar above to see when they all share a cluster."), span=6)
+    places = ", ".join(dict.fromkeys(map(study.place, neurons)))
     ids = tuple(study.ids[neuron] for neuron in neurons)
     return card(
-        muted(f"{what}: {named(study, neurons)}"),
+        muted(f"{what}: {named(study, neurons)} ({places})"),
         tiles(
             scene.figure("joint", 250 if study.cells > 1 else 70, neuron=ids),
             len(ids) == 2 and scene.figure("scatter", 250, neuron=ids),

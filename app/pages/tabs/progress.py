@@ -35,6 +35,7 @@ def sections(scene: Scene) -> list[Any]:
 
 
 def _next_step(scene: Scene) -> html.Section:
-    text, tab = ("Open the atlas", "atlas") if scene.study.cells > 1 else ("See the clusters", "clusters")
-    onward = Choose(children=f"{text} →", changes={"tab": tab}, current=False, className="button main push")
+    onward = Choose(
+        children="Open the overview →", changes={"tab": "overview"}, current=False, className="button main push"
+    )
     return card(row(stack(html.H2(headline(scene.study))), onward))
