@@ -38,7 +38,7 @@ def groups(study: Study, view: View, most: int) -> Ranking:
         ]
         for g in found[:most]
     ]
-    about = "Sets whose joint probability passes the cut-off for their size in at least a quarter of the tiles."
+    about = "Sets whose joint probability passes the cut-off for their size in at least a quarter of the cells."
     about += " Those that lie mostly in a stretch of a gradient are no groups, and are left out." * bool(
         study.stretches
     )
@@ -56,7 +56,7 @@ def switching(study: Study, view: View, most: int) -> Ranking:
         ]
         rows.append([int(tally.together[*pair]), int(tally.apart[*pair]), *rates])
     about = (
-        "Together in at least a tenth of the tiles, and in another tenth apart while one of the two has a partner. "
+        "Together in at least a tenth of the cells, and in another tenth apart while one of the two has a partner. "
         "Compare the rates: a neuron that only falls silent has not switched."
     )
     columns = ["Pair", "Cells together", "Cells apart", f"{_unit(study).capitalize()} when together", "When apart"]
@@ -95,7 +95,7 @@ def lone(study: Study, view: View, most: int) -> Ranking:
         always = np.sum((tally.apart[neuron] == tally.cells[neuron]) & (tally.cells[neuron] > 0))
         others = f"{always} of {np.count_nonzero(tally.cells[neuron])}"
         rows.append([others, round(float(tally.mean[neuron].max()), 3), round(prior, 3), _rate(study, [neuron])])
-    about = f"Never together with another neuron, apart from each in over 80% of the tiles, {_against_prior(prior)}"
+    about = f"Never together with another neuron, apart from each in over 80% of the cells, {_against_prior(prior)}"
     columns = ["Neuron", "Always apart from", "Highest mean probability", "Prior", _unit(study).capitalize()]
     return Ranking(about, len(found), columns, found[:most, None].tolist(), rows)
 

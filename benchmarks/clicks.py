@@ -60,7 +60,7 @@ def journey(page: Page, turn: int) -> Iterator[tuple[str, float]]:
     yield "clear the selection", click(page, ".selection >> text=Clear")
     yield "Clusters tab", click(page, ".tabs >> text=Clusters")
     yield "a row of the table", click(page, f".ag-row[row-index='{turn}'] .ag-cell")
-    yield "another cluster", click(page, f"a.button:has-text('Cluster {turn + 2} (')")
+    yield "another cluster", click(page, f"a.button:has-text(' {turn + 2} (')")
     yield "Pairs and groups tab", click(page, ".tabs >> text=Pairs and groups")
     yield "a group of the list", click(page, f".listing tbody tr:nth-child({turn + 2}) a")
     for name in ("Switching pairs", "Pairs apart", "For decoding", "Stable groups"):

@@ -58,7 +58,7 @@ def intervals(study: Study, view: View) -> Chart:
         note = f"95% interval {low[i, j]:.2f} to {high[i, j]:.2f}"
         series.append(Series("line", [place, place], [low[i, j], high[i, j]], colour=shade))
         series.append(Series("dots", [place], [middle[i, j]], name, shade, 1.2, legend=False, notes=[note]))
-    names = ["–".join(study.tick(numbers[k]) for k in dict.fromkeys(pair)) for pair in pairs]
+    names = [study.tick(numbers[i]) + f"–{study.tick(numbers[j])}" * bool(i != j) for i, j in pairs]
     shown = f" Of {len(between)} pairs of blocks, the {MOST_BETWEEN} strongest." * (len(between) > MOST_BETWEEN)
     x = Axis("Within each block, then between two", names, dict(enumerate(names)))
     return Chart("Medians and 95% intervals", x, Axis("Correlation"), series, caption=shown.strip())

@@ -106,9 +106,7 @@ def cluster_strips(
 
 
 def verdict_caption(study: Study) -> str:
-    """What tells the two kinds of cluster apart, where there are stretches."""
-    groups = "Thick strips (G) mark distinct groups. " * bool(study.blocks)
-    return f"{groups}Thin strips (S) mark stretches of a gradient." * bool(study.stretches)
+    return "Thin strips (S) mark stretches of a gradient." * bool(study.stretches)
 
 
 def shown_caption(study: Study, neurons: np.ndarray) -> str:

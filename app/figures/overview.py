@@ -3,7 +3,7 @@
 import numpy as np
 
 from cofire.app.figures.chart import GREY, SEQUENTIAL, Axis, Chart, Empty, Heat, Scale, Series, boxes, spaced
-from cofire.app.figures.matrices import cluster_strips, runs, verdict_caption
+from cofire.app.figures.matrices import cluster_strips, correlate, verdict_caption
 from cofire.app.figures.study import Study
 from cofire.app.figures.values import mean
 from cofire.app.overview import learned_background, percent
@@ -12,14 +12,14 @@ from cofire.core.census import variance_shares
 from cofire.core.models import MODELS
 
 MOST_ROWS = 500  # of the map; more would not get a pixel each
-SHADES = (SEQUENTIAL[6], SEQUENTIAL[4], SEQUENTIAL[2], GREY)  # in the order of `census.VARIANCE_PARTS`
+SHADES = ("#3d63dd", "#d9a441", SEQUENTIAL[2], GREY)  # in the order of `census.VARIANCE_PARTS`
 
 
 def neuron_map(study: Study, view: View) -> Chart:
     """Every analysed neuron. In a large run a row is the mean of a few neighbours."""
     result, neurons = study.result, study.map_order
     pool, ids = -(-len(neurons) // MOST_ROWS), [study.ids[neuron] for neuron in neurons]
-    values = result.correlation[np.ix_(neurons, neurons)]
+    kind, values = _correlation(study, neurons)
     np.fill_diagonal(values, np.nan)
     values = np.pad(values, (0, -len(neurons) % pool), constant_values=np.nan)
     rows = len(values) // pool
@@ -27,18 +27,15 @@ def neuron_map(study: Study, view: View) -> Chart:
     reach = max(float(f"{np.quantile(np.abs(np.nan_to_num(values)), 0.97):.1g}"), 0.05)
 
     clusters = result.cluster[neurons]
-    far, blocks = -0.5 - 0.03 * rows, np.where(np.isin(clusters, study.blocks), clusters, 0)
+    far = -0.5 - 0.03 * rows
     series = cluster_strips(study, clusters, (far, -0.5 - 0.008 * rows), pool)
-    rest = "the rest" if study.blocks else ""
-    ticks = {
-        ((start + end) / 2 + 0.5) / pool - 0.5: study.tick(cluster) if cluster else rest
-        for cluster, start, end in runs(blocks.tolist())
-    }
+    middles = {float(np.median(np.flatnonzero(clusters == k))): k for k in study.clusters}
+    ticks = {(middle + 0.5) / pool - 0.5: study.tick(middles[middle]) for middle in sorted(middles)}
     names = [f"neuron{'s' * (pool > 1)} {', '.join(ids[at : at + pool])}" for at in range(0, len(ids), pool)]
     axis = Axis("", names, spaced(ticks, rows / 16), picks=("neuron", ids) if pool == 1 else None)
     pooled = f"A row is the mean of up to {pool} neurons." * (pool > 1)
     return Chart(
-        f"{_kind(study)} correlation of all {len(neurons):,} analysed {study.noun}s",
+        f"{kind} correlation of all {len(neurons):,} analysed {study.noun}s",
         axis._replace(span=(far, rows - 0.5)),
         axis._replace(span=(rows - 0.5, far)),
         series,
@@ -49,15 +46,17 @@ def neuron_map(study: Study, view: View) -> Chart:
     )
 
 
-def _kind(study: Study) -> str:
-    if MODELS[study.result.settings.model].profiles:
-        return "Profile"
-    return "Sample" if "tree" in study.result.extras else "Fitted"
+def _correlation(study: Study, neurons: np.ndarray) -> tuple[str, np.ndarray]:
+    """Its kind and its values. A fit without a learned background would draw even a gradient as blocks."""
+    result, profiles = study.result, MODELS[study.result.settings.model].profiles
+    if profiles or (result.background_loading is not None and learned_background(result)):
+        return "Profile" if profiles else "Fitted", result.correlation[np.ix_(neurons, neurons)]
+    return "Raw", correlate(study, neurons, None)
 
 
 def _order_caption(study: Study) -> str:
-    blocks = f"{'Clusters' if study.result.cluster_distinct is None else 'Groups'} come first, as blocks. "
-    banded = "Like loadings stand side by side, so a gradient shows as a band."
+    blocks = f"{'Clusters' if study.result.cluster_distinct is None else 'Groups (G)'} come first. "
+    banded = "Neurons with like loadings stand side by side, so a gradient shows as a band."
     return (blocks * bool(study.blocks) + banded * bool(study.smooth_loading.size)).strip()
 
 
@@ -75,7 +74,7 @@ def variance(study: Study, view: View) -> Chart:
             key.append((f"{name}: {percent(share)}", shade))
     return Chart(
         "How the trial-to-trial variance divides, on average over neurons",
-        Axis(ticks={float(at): f"{at}%" for at in range(0, 101, 25)}, span=(0, 100)),
+        Axis(ticks={float(at): f"{at}%" for at in range(0, 101, 25)}, span=(0, 101)),
         Axis(ticks={}, span=(0, 1)),
         series,
         aspect=24,

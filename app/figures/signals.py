@@ -14,12 +14,14 @@ def _notes(study: Study, neurons: np.ndarray) -> list[str]:
 
 def spreads(study: Study, view: View) -> Chart:
     private, shared = (study.result.extras[name] for name in ("private_spread", "shared_spread"))
-    outside = study.members(0)
-    sets = [(k, study.members(k)) for k in study.clusters]
-    sets += [(0, outside[study.status[outside] == status]) for status in ("unsure", "alone")]
+    # A run of release 0.1.0 keeps the series that it had.
+    outside = "Alone or unsure" if study.result.sampler and "unsure" in study.status else "Alone"
+    sets = {k: study.members(k) for k in (*study.clusters, 0)}
     series = [
-        Series("dots", private[who], shared[who], study.place(who[0]), colour(k), 1.4, notes=_notes(study, who))
-        for k, who in sets
+        Series(
+            "dots", private[who], shared[who], study.name(k) if k else outside, colour(k), 1.4, notes=_notes(study, who)
+        )
+        for k, who in sets.items()
         if len(who)
     ]
     link = "log rate" if study.result.settings.model == "poisson" else "logit"

@@ -32,7 +32,7 @@ def strength(study: Study, view: View) -> Chart:
         Series("area", *boxes(np.c_[column - HALF, column + HALF, row - HALF, floor]), colour=GREY, opacity=0.12),
         Series("area", *boxes(np.c_[column - HALF, column + HALF, middle, floor]), colour=colour(cluster), opacity=0.4),
         Series("line", np.c_[column, column, gap].ravel(), np.c_[low, high, gap].ravel(), colour=colour(cluster)),
-        Series("dots", column, middle, "Strength", colour(cluster), 0.7, legend=False, notes=notes),
+        Series("dots", column, middle, "Strength", colour(cluster), 0.4, legend=False, notes=notes),
     ]
     table = {"condition": np.repeat(conditions, len(bins)).tolist(), "bin": bins * len(conditions)}
     table |= dict(zip(("strength", "2.5%", "97.5%"), values.reshape(-1, 3).T.round(4).tolist(), strict=True))

@@ -19,7 +19,7 @@ def tally(study: Study) -> html.Span:
     if study.result.cluster_distinct is None:
         words = f"{counted(groups, 'cluster')} · no learned background"
     else:
-        words = counted(groups, "distinct group") if groups else "No distinct groups"
+        words = counted(groups, "distinct group") if groups else "No distinct groups found"
         words += f" · {stretches} stretch{'es' * (stretches > 1)}" * (stretches > 0)
     return html.Span(words, id="run-tally", className="muted push")
 

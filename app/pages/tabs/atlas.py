@@ -20,10 +20,8 @@ def sections(scene: Scene) -> list[Any]:
     strengths = strength(scene, study.cluster(view))
     shows = {"probability": "Probability", "change": "Change from overall"}
     modes = segments("show", shows | ({} if strengths is None else {"strength": "Strength"}), view.show)
-    top = row(
-        stack(html.H2(headline(study)), muted("A tile is one condition and bin. Click one to open it."), kind="tight"),
-        row(modes, kind="push"),
-    )
+    hint = muted("A tile is one condition and bin. Click one to open it.")
+    top = stack(html.H2(headline(study)), row(hint, row(modes, kind="push")), kind="tight")
     if view.show == "strength" and strengths is not None:
         shown = [k for k in study.clusters if k <= MOST_STRENGTHS or k == view.cluster]
         more = len(shown) < len(study.clusters) and muted("Choose any further cluster in the bar above.")

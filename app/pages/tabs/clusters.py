@@ -22,7 +22,7 @@ HEADINGS = {
     "cluster": ("Place", "Where the neuron is with a probability over 1/2. An unsure neuron has no such place"),
     "likeliest": ("Likeliest", "The most probable place of an unsure neuron"),
     "probability": ("Probability", "Of its place or, if it is unsure, of its likeliest place"),
-    "loading": ("Loading", "Signed correlation with the cluster's shared signal"),
+    "loading": ("Loading", "Signed correlation with the cluster's shared signal, in what the background leaves"),
     "population_loading": ("Background", "Correlation with the background's first dimension, or population factor"),
     "next_cluster": ("Runner-up", "The next most probable place"),
     "next_probability": ("Its probability", "Of the runner-up"),

@@ -13,9 +13,10 @@ from cofire.app.pages.verdicts import swatch, verdict_badge
 from cofire.app.pages.widgets import Choose
 
 MOST_ODDS = 100  # the test's calibration cannot vouch for longer ones
-VERDICTS = (
-    "A distinct group has an edge: loadings drop to nothing outside it. In a stretch they fade by degrees, so its "
-    "border is arbitrary and it should not be reported as a group."
+KEY = (
+    "A group has an edge, where loadings drop to nothing. In a stretch they fade by degrees, so its border is "
+    "arbitrary. Strength is the mean |correlation| that a cluster gives its members, with its range over conditions "
+    "and bins."
 )
 
 
@@ -27,8 +28,8 @@ def sections(scene: Scene) -> list[Any]:
     left = stack(
         card(words, scene.figure("variance", 60)),
         _clusters(study),
-        dimensions is not None and card(dimensions),
         *(notice(note) for note in study.result.notes),
+        dimensions is not None and card(dimensions),
         style={"--span": 7},
     )
     return [left, stack(card(scene.figure("map", 410)), style={"--span": 5})]
@@ -40,7 +41,7 @@ def _clusters(study: Study) -> html.Section | None:
         return None
     rows = [_row(study, cluster) for cluster in (*study.blocks, *study.stretches)]
     listing = table(list(rows[0]), [list(row.values()) for row in rows], kind="brief")
-    return card(listing, study.result.cluster_distinct is not None and muted(VERDICTS), id="verdicts")
+    return card(listing, study.result.cluster_distinct is not None and muted(KEY), id="verdicts")
 
 
 def _row(study: Study, cluster: int) -> dict[str, Any]:
@@ -56,11 +57,11 @@ def _row(study: Study, cluster: int) -> dict[str, Any]:
     if result.cell_strength is not None:
         strength = result.cell_strength[cluster - 1]
         spread = f" ({strength.min():.2f} to {strength.max():.2f})" * (strength.size > 1)
-        row["Correlation" + " (range over tiles)" * bool(spread)] = f"{strength.mean():.2f}{spread}"
+        row["Strength"] = f"{strength.mean():.2f}{spread}"
     return row
 
 
 def _odds(log_odds: float) -> str:
-    size = np.exp(min(abs(log_odds), np.log(2 * MOST_ODDS)))
-    text = str(MOST_ODDS) if size > MOST_ODDS else f"{size:.{int(size < 10)}f}"
-    return "over " * bool(size > MOST_ODDS) + f"{text} to 1{' against' * (log_odds <= 0)}"
+    size = float(np.exp(min(abs(log_odds), np.log(2 * MOST_ODDS))))
+    text = f"{MOST_ODDS}+" if size > MOST_ODDS else f"{size:.{int(size < 10)}f}"
+    return f"{text} : 1" if log_odds > 0 else f"1 : {text}"

@@ -124,7 +124,7 @@ def test_an_uncertain_member_is_not_told_as_a_switch():
     assert study_of(weak, draws=120).switches == {}
 
 
-@pytest.mark.parametrize("name", ["atlas", "flow", "scatter", "members"])
+@pytest.mark.parametrize("name", ["atlas", "flow", "scatter", "members", "map", "strength"])
 def test_print_formats(study, name):
     chart = FIGURES[name].draw(study, View(neuron=("4", "2")))
     svg, pdf, png = to_paper(chart, ("svg", "pdf", "png"))

@@ -26,10 +26,10 @@ def test_the_demo_is_one_click_away(server, page):
 
 
 def test_from_the_atlas_to_the_switching_pair_and_its_trials(visit, page, figures):
-    visit()
+    visit("tab=atlas")
     expect(figures.drawn("atlas")).to_contain_text("Neuron 4 is away from home")
     expect(figures.drawn("flow")).to_contain_text("Neurons that move")
-    page.get_by_role("link", name=re.compile(r"Neuron 4 of cluster 1 joins cluster 2 in 1[4-7] of 48")).click()
+    page.get_by_role("link", name=re.compile(r"Neuron 4 of group 1 joins group 2 in 1[4-7] of 48")).click()
     expect(figures.title("joint")).to_have_text(re.compile(r"Neurons 4 and \d+ are together in 1[4-7] of 48 cells"))
     expect(figures.drawn("scatter").locator(".swatch")).to_have_count(2)
     expect(figures.drawn("rates")).to_contain_text("Neuron 4, mean")
@@ -55,13 +55,13 @@ def test_hover_gives_ids_and_true_values_and_a_click_selects(server, demo_run, v
 def test_the_lists_recover_what_was_planted(visit, page, truth):
     ids, cells = truth.recording.neuron, truth.cell_cluster
     visit("tab=pairs")
-    assert set(listed(page, "Stable groups")[:7]) == {
-        frozenset(ids[(cells == k).all(axis=(0, 1))]) for k in range(1, 8)
+    assert set(listed(page, "Stable groups")[:6]) == {
+        frozenset(ids[(cells == k).all(axis=(0, 1))]) for k in range(1, 7)
     }
     assert set().union(*listed(page, "Lone neurons")) == set(ids[truth.home == 0])
     assert frozenset.intersection(*listed(page, "Switching pairs")) == set(ids[(cells != truth.home).any(axis=(0, 1))])
     listed(page, "For decoding")
-    page.get_by_label("Largest group").fill("5")
+    page.get_by_label("Largest set").fill("5")
     expect(page.get_by_text("at most 5,")).to_be_visible()
     groups = listed(page, "For decoding")
     assert max(map(len, groups)) == 5 and set().union(*groups) == set(ids)
@@ -100,7 +100,7 @@ def test_the_table_sorts_filters_and_leads_to_a_cluster(visit, page, figures):
     page.keyboard.press("Escape")
     first.press("Enter")
     for name in ("members", "psth", "tuning", "areas", "residuals"):
-        expect(figures.title(name)).to_contain_text("of cluster 7")
+        expect(figures.title(name)).to_contain_text(re.compile("of (group|stretch) 7"))
 
 
 def test_diagnostics_follow_a_cell(visit, page, figures):
@@ -123,15 +123,15 @@ def test_evidence_names_and_the_bundle(server, page, figures, save, small_record
     server.services.runs.extend(server.actor, run)
     server.wait(run)
     page.goto(f"{server.url}/runs/{run}?tab=evidence")
-    expect(page.locator("#evidence-1 .row .badge")).to_have_text("Holds")
-    expect(page.locator("#evidence-3 .row .badge")).to_have_text("Fails")
+    expect(page.locator("#evidence-1 .row .badge")).to_have_text(["Distinct group", "Holds"])
+    expect(page.locator("#evidence-3 .row .badge").last).to_have_text("Fails")
     expect(page.locator("#evidence-3")).to_contain_text("counted more than once: unit, copy")
 
     page.locator("#evidence-1").get_by_role("link").click()
     page.get_by_label("Name of cluster 1").fill(hostile)
     page.get_by_label("Note", exact=True).fill("Seen on day 2")
     page.keyboard.press("Enter")
-    expect(figures.title("members")).to_have_text(f"Members of {hostile}")
+    expect(figures.title("members")).to_have_text(f"Members of group 1 · {hostile}")
     figures.drawn("members").get_by_label("Download this figure").click()
     assert "&lt;img src=x&gt;" in save(page.get_by_role("link", name="SVG")).read_text()
     assert page.locator("main img").count() == 0

@@ -58,7 +58,8 @@ def test_upload_fit_watch_reload_open_a_cell_and_download(any_server, page, figu
 
     page.goto(recording_url)
     page.click("#fit")
-    page.get_by_role("link", name="Open the atlas").click()
+    expect(page.locator("#finding h2")).to_contain_text("2 distinct groups hold")
+    page.get_by_role("link", name="Atlas").click()
     expect(page.locator("#run-verdict .badge")).to_have_text("Converged")
     figures.click("atlas", 15, 3)
     expect(figures.title("cell-coclustering")).to_have_text("Co-clustering, condition 0, bin 2")
@@ -105,6 +106,10 @@ def test_settings_covariates_power_extend_rename_and_delete(server, page, figure
     expect(page.locator("#fit-estimate")).to_contain_text("clusters = 'some'")
     enter(page, "Clusters", "4")
     expect(page.locator("#fit-estimate")).to_contain_text("About")
+    background = page.get_by_label("Background", exact=True).first
+    expect(background).to_have_value("Learned from the data (auto)")
+    background.click()
+    page.get_by_role("option", name="At most 2 dimensions").click()
     page.get_by_placeholder("None").click()
     page.get_by_role("option", name="speed").click()
     page.keyboard.press("Escape")
@@ -115,7 +120,9 @@ def test_settings_covariates_power_extend_rename_and_delete(server, page, figure
     page.wait_for_url("**/runs/**")
     run_id = page.url.split("/")[-1].split("?")[0]
     first = server.wait(run_id)
-    assert (first.settings["covariates"], first.settings["clusters"]) == (["speed"], 4)
+    assert [first.settings[name] for name in ("covariates", "clusters", "population")] == [["speed"], 4, 2]
+    expect(page.get_by_text("background: at most 2 dimensions")).to_be_visible()
+    page.get_by_role("link", name="Progress").click()
     page.get_by_role("button", name="Extend").click()
     page.wait_for_function(f"({LAST_DRAW})() > 1.9 * {first.verdict['draws']}")
     expect(page.get_by_role("button", name="Extend")).to_be_visible()

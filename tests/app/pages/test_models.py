@@ -12,8 +12,8 @@ PLANTED = Experiment(neurons=12, directions=2, repeats=30, bins=6, sizes=(5, 4),
 VIEWS = {  # a figure that only this model draws
     "factor": "Sugar and James's jump statistic",
     "equal": "Fitted covariance",
-    "vector": "Loadings of Cluster 1",
-    "functional": "Loadings of Cluster 1",
+    "vector": "Loadings of Group 1",
+    "functional": "Loadings of Group 1",
     "block": "Block correlations",
     "hierarchical": "Dendrogram",
     "profile": "Cluster 1: ",
@@ -55,7 +55,9 @@ def test_fit_and_own_views(server, new_page, recording, model):
     run = server.wait(re.search(r"/runs/([^?]+)", page.url)[1])
     assert (run.state, run.settings["model"]) == ("done", model)
 
-    expect(page.locator(".js-plotly-plot").first).to_be_visible()
+    tested = "population" in MODELS[model].options and model != "factor"
+    expect(page.locator("#finding")).to_contain_text("distinct groups hold" if tested else "was fitted without a")
+    expect(page.locator("[data-name=map] .hm image")).to_be_visible()
     open_tab(page, "Clusters")
     expect(page.locator(".members .ag-row").first).to_be_visible()
     open_tab(page, "Model")
