@@ -33,10 +33,11 @@ def main() -> None:
         page.wait_for_selector("#fit-estimate >> text=About")
         shoot(page, "recording", 720)
         page.click("#fit")
-        page.wait_for_selector("text=Open the atlas")
-        shoot(page, "progress", 790, ".tabs")
-        page.click("text=Open the atlas")
-        shoot(page, "atlas", 1060)
+        page.wait_for_selector("#finding")
+        shoot(page, "overview", 745)
+        for tab, height in (("Progress", 790), ("Atlas", 1080)):
+            page.click(".tabs >> text=" + tab)
+            shoot(page, tab.lower(), height, ".tabs")
         page.click("text=joins cluster")
         shoot(page, "pairs", 1020, ".tabs")
         for tab, height in (("Clusters", 1250), ("Evidence", 620)):

@@ -15,13 +15,13 @@ from cofire.core.posterior.description import DESCRIBED
 
 @pytest.fixture(scope="module")
 def fitted(small_recording):
-    return fit(small_recording, draws=20)
+    return fit(small_recording)
 
 
 def invented(fitted, rng):
     """A result with any mixture of groups, stretches, lone, unsure and excluded neurons, and of variance."""
     sizes = np.sort(rng.integers(2, 600, rng.integers(4)))[::-1]
-    alone, unsure, excluded = rng.choice([0, 1, 2, 1500], 3) + (10 * (not len(sizes)), 0, 0)
+    alone, unsure, excluded = rng.choice([0, 1, 2, 1500], 3) + np.array([10 * (not len(sizes)), 0, 0])
     cluster = np.repeat([*range(1, len(sizes) + 1), 0, 0, -1], [*sizes, alone, unsure, excluded])
     membership = np.eye(len(sizes) + 2)[np.maximum(cluster, 0)]
     membership[sizes.sum() + alone :, [0, -1]] = 0.4, 0.6

@@ -7,6 +7,7 @@ from dash import html
 
 from cofire.app.figures.study import Study
 from cofire.app.overview import finding
+from cofire.app.pages import control
 from cofire.app.pages.parts import card, muted, notice, stack, table
 from cofire.app.pages.scene import Scene
 from cofire.app.pages.verdicts import swatch, verdict_badge
@@ -32,7 +33,7 @@ def sections(scene: Scene) -> list[Any]:
         dimensions is not None and card(dimensions),
         style={"--span": 7},
     )
-    return [left, stack(card(scene.figure("map", 410)), style={"--span": 5})]
+    return [left, stack(card(scene.figure("map", 410)), style={"--span": 5}), control.section(scene)]
 
 
 def _clusters(study: Study) -> html.Section | None:
