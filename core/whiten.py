@@ -13,17 +13,10 @@ _CELL_VARIANCE_RANGE = (0.7, 1.5)
 
 def normal_scores(values: np.ndarray, observed: np.ndarray) -> np.ndarray:
     """Mid-ranks over trials, mapped to normal quantiles. Rounding keeps ties tied whatever the unit."""
+    from scipy.stats import rankdata  # slow to load, and counts never need it
+
     size = np.maximum(np.abs(values).max(axis=1, keepdims=True), 1e-300)
-    keys = np.where(observed, np.round(values / size, 9), np.inf)
-    order = np.argsort(keys, axis=1)
-    ordered = np.take_along_axis(keys, order, axis=1)
-    place = np.arange(keys.shape[1])[:, None]
-    opens = np.ones(keys.shape, bool)
-    opens[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    first = np.maximum.accumulate(np.where(opens, place, 0), axis=1)
-    last = np.minimum.accumulate(np.where(np.roll(opens, -1, axis=1), place, len(place))[:, ::-1], axis=1)[:, ::-1]
-    ranks = np.empty(keys.shape)
-    np.put_along_axis(ranks, order, (first + last + 1) / 2, axis=1)
+    ranks = rankdata(np.where(observed, np.round(values / size, 9), np.inf), axis=1) - 0.5
     return ndtri(np.where(observed, ranks / np.maximum(observed.sum(axis=1, keepdims=True), 1), 0.5))
 
 

@@ -1,4 +1,7 @@
-"""R-hat and effective sample size of chain x draw traces, rank-normalised and split (Vehtari et al. 2021)."""
+"""R-hat and effective sample size of chain x draw traces, rank-normalised and split (Vehtari et al. 2021).
+
+Tests hold them to arviz-stats. It is not used here, nor are SciPy's ranks: every fit would wait for them to load.
+"""
 
 import numpy as np
 from scipy.special import ndtri
@@ -11,14 +14,16 @@ def autocorrelation(trace: np.ndarray) -> np.ndarray:
 
 
 def r_hat(trace: np.ndarray) -> float:
-    """1 for a constant trace, which is normal: a clear posterior has one number of clusters."""
-    halves = _split_scores(trace)
-    within, pooled = _variances(halves)
-    return 1.0 if np.ptp(halves) == 0 else float(min(np.sqrt(pooled / max(within, 1e-12)), 99.0))
+    """The larger of the bulk R-hat and the folded one, which sees chains that differ only in spread.
+
+    1 for a constant trace, which is normal: a clear posterior has one number of clusters.
+    """
+    halves = _split(trace)
+    return max(_r_hat(_scores(halves)), _r_hat(_scores(np.abs(halves - np.median(halves)))))
 
 
 def effective_size(trace: np.ndarray) -> float:
-    halves = _split_scores(trace)
+    halves = _scores(_split(trace))
     if np.ptp(halves) == 0:
         return float(trace.size)
     within, pooled = _variances(halves)
@@ -29,9 +34,17 @@ def effective_size(trace: np.ndarray) -> float:
     return float(halves.size / max(time, 1 / np.log10(halves.size)))
 
 
-def _split_scores(trace: np.ndarray) -> np.ndarray:
+def _r_hat(halves: np.ndarray) -> float:
+    within, pooled = _variances(halves)
+    return 1.0 if np.ptp(halves) == 0 else float(min(np.sqrt(pooled / max(within, 1e-12)), 99.0))
+
+
+def _split(trace: np.ndarray) -> np.ndarray:
     half = trace.shape[1] // 2
-    halves = np.concatenate([trace[:, :half], trace[:, -half:]])
+    return np.concatenate([trace[:, :half], trace[:, -half:]])
+
+
+def _scores(halves: np.ndarray) -> np.ndarray:
     _, inverse, counts = np.unique(halves, return_inverse=True, return_counts=True)
     return ndtri((counts.cumsum() - (counts - 1) / 2 - 3 / 8) / (halves.size + 1 / 4))[inverse]
 

@@ -62,7 +62,7 @@ def test_a_cluster_keeps_its_number_in_every_cell():
 @pytest.mark.parametrize(("memory", "offset"), [(0, 0), (0.9, 0), (0.5, 0.6)])
 def test_diagnostics_agree_with_arviz(memory, offset):
     trace = lfilter([1], [1, -memory], np.random.default_rng(0).standard_normal((4, 2000))) + offset * np.c_[0:4]
-    assert r_hat(trace) == pytest.approx(array_stats.rhat(trace, method="z_scale"), abs=0.002)
+    assert r_hat(trace) == pytest.approx(array_stats.rhat(trace))
     assert effective_size(trace) == pytest.approx(array_stats.ess(trace, method="bulk"), rel=0.05)
 
 
