@@ -18,6 +18,7 @@ from sqlalchemy import (
     create_engine,
     event,
     func,
+    inspect,
     make_url,
 )
 from sqlalchemy.exc import InterfaceError, InternalError, OperationalError
@@ -43,6 +44,11 @@ class Store:
         self.now: ColumnElement[float] = bindparam("now", callable_=time.time, type_=Double)
         if self.postgres:
             self.now = func.date_part("epoch", func.clock_timestamp(), type_=Double)
+
+    def exists(self) -> bool:
+        """Whether it has tables. Connecting would create a SQLite file that is missing, and asking this does not."""
+        there = self.postgres or Path(str(self.engine.url.database)).exists()
+        return there and inspect(self.engine).has_table("recordings")
 
     def read(self) -> Session:
         """Each query sees what is committed at that moment."""
@@ -80,6 +86,7 @@ class Store:
         """Bring the tables up to date, or make them `afresh` and empty. Processes that start together take turns."""
         from alembic import command, util
 
+        self.files.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._writer.connect() as connection, ExitStack() as after:
             if not self.postgres:
                 # Alembic alters a SQLite table by copying and dropping it, which would delete all that refers to it.

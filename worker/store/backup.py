@@ -6,34 +6,34 @@ It can be made while the server works, and restored into either kind of database
 import hashlib
 import io
 import json
+import shutil
 import tarfile
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-from sqlalchemy import JSON, Connection, MetaData, Table, inspect, select
+from sqlalchemy import JSON, Connection, MetaData, Table, select
 
 from cofire.core.errors import InputError
 from cofire.worker.store import Store, knows_revision
 from cofire.worker.store.files import KEPT, writing
-from cofire.worker.store.tables import Base
+from cofire.worker.store.tables import Base, RecordingRow, UserRow
 
 FORMAT = 1
 TABLES, CHECKSUMS = "tables.json", "checksums.json"
-PASSING = ("workers", "uploads", "attempts")  # tables that mean nothing after a restore
+TRANSIENT = ("workers", "uploads", "attempts")  # tables that mean nothing after a restore
 
 Rows = dict[str, list[dict[str, Any]]]
 
 
 def back_up(store: Store, out: IO[bytes]) -> str:
     """The tables are read first, at one instant. Files are whole before a row names them, so all of theirs exist."""
+    if not store.exists():
+        raise InputError(f"There is nothing to back up in {store.files.root}. Check --data-dir and the environment.")
     level = {"isolation_level": "REPEATABLE READ"} if store.postgres else {}
     with store.engine.connect().execution_options(**level) as connection:
-        if not inspect(connection).has_table("recordings"):
-            raise InputError(
-                f"There is nothing to back up in {store.files.root}. Check --data-dir and the environment."
-            )
         rows = {
-            table.name: [] if table.name in PASSING else [row._asdict() for row in connection.execute(select(table))]
+            table.name: [] if table.name in TRANSIENT else [row._asdict() for row in connection.execute(select(table))]
             for table in _tables(connection)
         }
     checksums = {}
@@ -56,21 +56,26 @@ def back_up(store: Store, out: IO[bytes]) -> str:
 
 
 def restore(store: Store, source: IO[bytes]) -> str:
-    """The rows go in last and all at once, so a restore that fails leaves an empty server and can be repeated."""
-    with store.engine.connect() as connection:
-        for table in _tables(connection):
-            if table.name in ("users", "recordings") and connection.execute(select(table).limit(1)).first():
+    """Nothing enters the store until the whole backup is checked, and the rows go in last and all at once."""
+    if store.exists():
+        with store.read() as session:
+            if any(session.scalar(select(table.id).limit(1)) for table in (UserRow, RecordingRow)):
                 raise InputError("This server already holds accounts or recordings. Restore into an empty one.")
-    try:
-        rows = _unpack(store, source)
-    except (tarfile.TarError, ValueError, LookupError, TypeError) as error:
-        if isinstance(error, InputError):
+    root = store.files.root
+    nearest = next(folder for folder in (root, *root.parents) if folder.exists())  # so that moving copies nothing
+    with TemporaryDirectory(prefix=".restoring-", dir=nearest) as unpacked:
+        try:
+            rows, names = _unpack(source, Path(unpacked))
+        except InputError:
             raise
-        raise InputError(
-            "This is not a whole cofire backup: it is cut short, damaged or another kind of file."
-        ) from None
-
-    store.migrate(rows.pop("alembic_version")[0]["version_num"], afresh=True)
+        except tarfile.TarError, ValueError, LookupError, TypeError:
+            raise InputError(
+                "This is not a whole cofire backup: it is cut short, damaged or another kind of file."
+            ) from None
+        store.migrate(rows.pop("alembic_version")[0]["version_num"], afresh=True)
+        for name in names:
+            with writing(root / name) as partial:
+                Path(unpacked, name).move(partial)
     with store.write() as session:
         for table in (table for table in _tables(session.connection()) if rows.get(table.name)):
             session.execute(table.insert(), rows[table.name])
@@ -78,7 +83,8 @@ def restore(store: Store, source: IO[bytes]) -> str:
     return _counts(rows)
 
 
-def _unpack(store: Store, source: IO[bytes]) -> Rows:
+def _unpack(source: IO[bytes], folder: Path) -> tuple[Rows, set[str]]:
+    """The rows, and the names of the files that are now in the folder."""
     found, texts = {}, {}
     with tarfile.open(fileobj=source, mode="r|*") as archive:
         for member in archive:
@@ -89,15 +95,15 @@ def _unpack(store: Store, source: IO[bytes]) -> Rows:
                 if member.name == TABLES:
                     _check_format(texts[TABLES])
             elif file and TABLES in texts and parts[0] in KEPT and ".." not in parts and "\\" not in member.name:
-                with writing(store.files.root.joinpath(*parts)) as partial, partial.open("w+b") as copy:
-                    while chunk := file.read(2**20):
-                        copy.write(chunk)
+                (folder / member.name).parent.mkdir(parents=True, exist_ok=True)
+                with (folder / member.name).open("w+b") as copy:
+                    shutil.copyfileobj(file, copy)
                     found[member.name] = _checksum(copy)
             else:
                 raise ValueError(member.name)
     if json.loads(texts[CHECKSUMS]) | {CHECKSUMS: found[CHECKSUMS]} != found:
         raise ValueError(CHECKSUMS)
-    return json.loads(texts[TABLES])["rows"]
+    return json.loads(texts[TABLES])["rows"], found.keys() - texts.keys()
 
 
 def _check_format(tables: bytes) -> None:

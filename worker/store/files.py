@@ -16,7 +16,6 @@ KEPT = ("recordings", "runs", "jobs")  # each holds one folder per row of the ta
 class Files:
     def __init__(self, root: Path) -> None:
         self.root = root
-        root.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def upload(self, upload_id: str) -> Path:
         return self.root / "uploads" / upload_id

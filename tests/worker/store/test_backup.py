@@ -1,8 +1,10 @@
 import io
+import subprocess
 import tarfile
 
 import pytest
 from faults import differences
+from servers import COFIRE
 
 from cofire.app.services import LOCAL, Services
 from cofire.core.errors import InputError
@@ -62,10 +64,12 @@ def test_a_damaged_backup_is_refused_and_can_be_followed_by_a_sound_one(original
         place = members.getmembers()[2].offset_data + 100
         without_checksums = archive[: members.getmembers()[-1].offset]
     flipped = archive[:place] + bytes([archive[place] ^ 1]) + archive[place + 1 :]
+    assert not services.accounts.exist()
+    before = set(services.config.data_dir.rglob("*"))
     for damaged in (archive[: len(archive) // 2], without_checksums, flipped, b"", b"some text"):
         with pytest.raises(InputError, match="not a whole cofire backup"):
             restore(services.store, io.BytesIO(damaged))
-        assert not services.accounts.exist()
+        assert not services.accounts.exist() and set(services.config.data_dir.rglob("*")) == before
     restore(services.store, io.BytesIO(archive))
     assert len(services.runs.list(owner)) == 2
 
@@ -77,3 +81,17 @@ def test_a_newer_backup_is_refused_before_anything_is_written(original, services
         restore(services.store, io.BytesIO(original[2].replace(old, new, 1)))
     assert not [kind for kind in KEPT if (services.config.data_dir / kind).exists()]
     assert Services(services.config).accounts.cookie_secret() == secret
+
+
+def test_a_refusal_makes_no_data_folder(original, tmp_path):
+    archive, folder = original[2], tmp_path / "new" / "data"
+    for refused in (archive[:-20_000], archive.replace(b'"format": 1', b'"format": 9', 1), b"some text"):
+        with pytest.raises(InputError):
+            restore(Store(Config(data_dir=folder)), io.BytesIO(refused))
+    with pytest.raises(InputError, match="nothing to back up"):
+        back_up(Store(Config(data_dir=folder)), io.BytesIO())
+    assert not list(tmp_path.iterdir())
+
+    subprocess.run([*COFIRE, "restore", "-", "--data-dir", folder], input=archive, check=True)
+    assert contents(Services(Config(data_dir=folder)), original[1]) == contents(*original[:2])
+    assert list(tmp_path.iterdir()) == [folder.parent] and folder.stat().st_mode & 0o777 == 0o700
