@@ -28,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is not None:
         return _run(argv)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to chains, and starting BLAS's threads is slow
+    os.environ["PYTHONSAFEPATH"] = "1"  # or a child process would import a user's signal.py from the current folder
     if sys.argv[1:2] not in (["serve"], ["worker"]):
         gc.set_threshold(200_000)  # loading the libraries makes many objects and no garbage
     atexit.register(gc.freeze)  # spares a last collection

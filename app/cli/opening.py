@@ -4,6 +4,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 from cofire.core.progress import Progress, silent
@@ -18,17 +19,17 @@ SILENT_SECONDS = 15 * 60
 def open_file(path: Path, mapping: Mapping, events: Path | None, metadata: Path | None) -> Reading:
     """Damaged bytes can crash the HDF5 library or send it into an endless loop, so it gets a process of its own."""
     if kind_of(path) not in ("hdf5", "mat73"):
-        return _examine(path, mapping, events, metadata)
+        with _progress_bar() as progress:
+            return examine(path, mapping, events=events, metadata=metadata, progress=progress)
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import get_context
 
-    import numpy  # noqa: F401 (once for both processes)
+    from cofire.worker.runtime.processes import PROCESSES
 
-    context = get_context("fork" if sys.platform == "linux" else "spawn")
     try:
-        # Ctrl-C must end it also in a loop that never returns to Python.
-        with ProcessPoolExecutor(1, context, signal.signal, (signal.SIGINT, signal.SIG_DFL)) as pool:
-            return pool.submit(_examine, path, mapping, events, metadata, watched=True).result()
+        with ProcessPoolExecutor(1, PROCESSES) as pool:
+            reading = pool.submit(_examine_isolated, path, mapping, events, metadata, SILENT_SECONDS)
+            import_module("cofire.core.audit")  # which comes next, and loads while the other process reads
+            return reading.result()
     except BrokenProcessPool:
         raise UnusableFile(
             f"{path.name}: the HDF5 library crashed or got stuck on it. The file is probably damaged, unless memory "
@@ -36,32 +37,20 @@ def open_file(path: Path, mapping: Mapping, events: Path | None, metadata: Path 
         ) from None
 
 
-def _examine(
-    path: Path, mapping: Mapping, events: Path | None, metadata: Path | None, watched: bool = False
-) -> Reading:
-    """If `watched`, the process ends when reading gets no further."""
-    with _progress_bar() as show, _WithoutPandas():
+def _examine_isolated(path: Path, mapping: Mapping, events: Path | None, metadata: Path | None, limit: int) -> Reading:
+    """The process ends when reading gets no further for `limit` seconds."""
+    from cofire.worker.runtime.processes import end_with_parent
+
+    end_with_parent()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C must end it also in a loop that never returns to Python
+    with _progress_bar() as show:
 
         def progress(share: float, doing: str) -> None:
-            if watched and hasattr(signal, "alarm"):
-                signal.alarm(SILENT_SECONDS)
+            if hasattr(signal, "alarm"):
+                signal.alarm(limit)
             show(share, doing)
 
         return examine(path, mapping, events=events, metadata=metadata, progress=progress)
-
-
-class _WithoutPandas:
-    """Hides pandas from pyarrow, which loads it if it can. That takes several times as long as an ordinary table."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name == "pandas" and "matio" not in sys.modules:  # MATLAB's tables do need it
-            raise ModuleNotFoundError(name)
-
-    def __enter__(self) -> None:
-        sys.meta_path.insert(0, self)
-
-    def __exit__(self, *_: object) -> None:
-        sys.meta_path.remove(self)
 
 
 @contextmanager

@@ -30,11 +30,11 @@ def run(args: Namespace) -> int:
             when_database_answers(store, store.migrate)
 
     from cofire.app.services.kinds import KINDS
-    from cofire.worker.runtime.isolation import when_orphaned
+    from cofire.worker.runtime.embedded import when_told_to_stop
     from cofire.worker.runtime.process import Worker
 
     worker = Worker(store, KINDS)
     if args.supervised:
-        when_orphaned(worker.stop)
+        when_told_to_stop(worker.stop)
     worker.run()
     return 0

@@ -1,6 +1,7 @@
 """What the commands that compute in this process have in common: their cores and their progress bar."""
 
 import sys
+import threading
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,6 +36,7 @@ def progress_bar(quiet: bool = False) -> Iterator[Progress]:
 
     from cofire.worker.jobs.compiling import COMPILING, Compilation
 
+    tqdm.set_lock(threading.RLock())  # its own lock is for processes too, and starts one to clean up after it
     untold = [COMPILING]
     Compilation(lambda: tqdm.write(untold.pop(), file=sys.stderr) if untold else None)
     with tqdm(total=1, bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}", leave=False, disable=None) as bar:

@@ -69,7 +69,9 @@ class Service:
 
     def check_work(self, session: Session, user_id: str | None) -> None:
         self.check_storage(session, user_id)
-        busy = select(func.count(JobRow.lane.distinct())).where(JobRow.owner_id == user_id, JobRow.state.in_(ACTIVE))
+        busy = select(func.count(JobRow.queue_id.distinct())).where(
+            JobRow.owner_id == user_id, JobRow.state.in_(ACTIVE)
+        )
         if user_id and (session.scalar(busy) or 0) >= self.config.user_jobs:
             raise OverLimit(
                 f"Each person may have {self.config.user_jobs} runs and other jobs under way at once. "

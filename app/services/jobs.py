@@ -90,7 +90,7 @@ class Jobs(Service):
         """A link holder's jobs count against the owner, so they must not be able to use up the owner's limits."""
         if wanted.owner_id != actor.user_id:
             alike = (JobRow.recording_id == wanted.recording_id) & (JobRow.run_id == wanted.run_id)
-            asked = session.scalars(select(JobRow.arguments).where(alike, JobRow.lane == JobRow.id))
+            asked = session.scalars(select(JobRow.arguments).where(alike, JobRow.queue_id == JobRow.id))
             if sum(arguments.get("made_by") == analyses_version() for arguments in asked) >= MOST_FOR_GUESTS:
                 raise OverLimit("No more analyses of this can be asked for through a link. Ask its owner.")
 
@@ -125,7 +125,7 @@ class Jobs(Service):
         job_id = hashlib.sha256(key.encode()).hexdigest()[:24]
         payer = actor.user_id if allows(actor, "edit", recording) else recording.owner_id
         about = {"recording_id": recording.id, "run_id": run_id or None}
-        return JobRow(id=job_id, lane=job_id, name=kind, owner_id=payer, arguments=arguments, **about)
+        return JobRow(id=job_id, queue_id=job_id, name=kind, owner_id=payer, arguments=arguments, **about)
 
     def _files(self, job: JobRow) -> dict[str, Path]:
         folder = self.store.files.job(job.id) / str(job.folder)

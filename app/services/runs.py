@@ -17,7 +17,8 @@ from cofire.core.models import MODELS
 from cofire.core.settings import parse_settings
 from cofire.core.stored_settings import from_stored, to_stored
 from cofire.worker.jobs.compiling import COMPILING
-from cofire.worker.queue.leases import STEER, halt, locked
+from cofire.worker.queue.leases import COORDINATE as STEER
+from cofire.worker.queue.leases import halt, locked
 from cofire.worker.queue.runs import add_run, add_successor, end_extension, is_of_another_sampler
 from cofire.worker.store import Store
 from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow

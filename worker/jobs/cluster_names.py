@@ -10,9 +10,9 @@ def carry_over(names: dict[str, Any], notes: str, before: np.ndarray, after: np.
     carried, lines = {}, [notes] if notes else []
     for number, entry in names.items():
         members = before == int(number)
-        heir = int(np.bincount(np.maximum(after[members], 0), minlength=1).argmax())
-        if heir and 2 * np.sum(members & (after == heir)) > np.sum(members | (after == heir)):
-            carried[str(heir)] = entry
+        match = int(np.bincount(np.maximum(after[members], 0), minlength=1).argmax())
+        if match and 2 * np.sum(members & (after == match)) > np.sum(members | (after == match)):
+            carried[str(match)] = entry
         else:
             lines.append(f"Cluster {number} before the run was extended: {entry['name']}. {entry['note']}".strip())
     return carried, "\n".join(lines)

@@ -16,7 +16,7 @@ from cofire.worker.store.tables import new_id
 
 
 def load_readers() -> None:
-    """Ahead of any file: for one of ordinary size, loading its reader takes far longer than reading it."""
+    """Load all that reading any file needs."""
     import pyarrow
 
     for name in (*READERS.values(), "tables.parquet", "spikes.cells"):

@@ -20,14 +20,14 @@ log = logging.getLogger(__name__)
 
 
 def perform(context: Context, path: str) -> None:
-    with settling(context.store, context.job):
+    with handling_failure(context.store, context.job):
         output = resolve_name(path)(context)
         if output is not None:
             _keep(context, output)
 
 
 @contextmanager
-def settling(store: Store, job: JobRow) -> Iterator[None]:
+def handling_failure(store: Store, job: JobRow) -> Iterator[None]:
     """Record what went wrong. If the database is away nothing can be, and `leases.recover` queues the job again."""
     with suppress(leases.Lost, *DATABASE_AWAY):
         try:

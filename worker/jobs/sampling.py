@@ -1,7 +1,7 @@
 """A run on the workers. It is the loop of `core.local.fit`, cut into jobs.
 
-One "sample" job per unit makes that unit's slices, one per claim. The run's "steer" job plans it, and is queued again
-whenever all units have reached the goal, to judge the draws and then set a new goal or write the result.
+One "sample" job per unit makes that unit's slices, one per claim. The run's coordinating job plans it, and is queued
+again whenever all units have reached the goal, to judge the draws and then set a new goal or write the result.
 """
 
 import hashlib
@@ -25,7 +25,7 @@ from cofire.core.versions import sampler_version
 from cofire.worker.jobs.cluster_names import carry_over
 from cofire.worker.jobs.context import Context
 from cofire.worker.queue import leases
-from cofire.worker.queue.leases import SAMPLE, STEER
+from cofire.worker.queue.leases import COORDINATE, SAMPLE
 from cofire.worker.queue.runs import add_successor, end_extension, is_of_another_sampler
 from cofire.worker.store.cache import Cache
 from cofire.worker.store.files import size_of, writing
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 plans: Cache[tuple[Plan, dict[str, Any]]] = Cache(32)
 
 
-def layout(plan: Plan) -> dict[str, Any]:
+def layout_of(plan: Plan) -> dict[str, Any]:
     """What the web process needs to follow a run without its plan.
 
     `engine` names the folder of the slices. It changes with the sampler's version, so that a run which outlasts
@@ -52,33 +52,33 @@ def layout(plan: Plan) -> dict[str, Any]:
     }
 
 
-def steer(context: Context) -> None:
-    run, (plan, cut) = context.run, _plan(context)
-    if not run.layout or run.layout["engine"] != cut["engine"] or not run.target:
-        return _aim(context, first_target(plan), None)
+def coordinate(context: Context) -> None:
+    run, (plan, layout) = context.run, _plan(context)
+    if not run.layout or run.layout["engine"] != layout["engine"] or not run.target:
+        return _set_target(context, first_target(plan), None)
     if run.slices < run.goal * len(plan.units):  # resumed
-        return _aim(context, run.target, None)
+        return _set_target(context, run.target, None)
 
     paths = (
-        [context.store.files.slice(run.id, cut["engine"], unit, number) for number in range(run.goal)]
+        [context.store.files.slice(run.id, layout["engine"], unit, number) for number in range(run.goal)]
         for unit in range(len(plan.units))
     )
     draws = assemble(plan, [[load_slice(path, "draws") for path in unit] for unit in paths], run.target)
     verdict = judge(plan, draws)
     if verdict.status == "sampling":
-        return _aim(context, verdict.target, verdict)
+        return _set_target(context, verdict.target, verdict)
     return _finish(context, combine(plan, draws, verdict))
 
 
 def sample(context: Context) -> None:
-    (plan, cut), files, run = _plan(context), context.store.files, context.run
-    if not run.layout or run.layout["engine"] != cut["engine"]:
-        return _aim(context, first_target(plan), None)
+    (plan, layout), files, run = _plan(context), context.store.files, context.run
+    if not run.layout or run.layout["engine"] != layout["engine"]:
+        return _set_target(context, first_target(plan), None)
     unit, number = context.arguments["unit"], context.job.done
-    checkpoint = load_slice(files.slice(run.id, cut["engine"], unit, number - 1), "checkpoint") if number else {}
+    checkpoint = load_slice(files.slice(run.id, layout["engine"], unit, number - 1), "checkpoint") if number else {}
     made = advance(plan, unit, number, checkpoint)
     # A stale worker may write this file too, but only with the same draws.
-    path = files.slice(run.id, cut["engine"], unit, number)
+    path = files.slice(run.id, layout["engine"], unit, number)
     save_slice(path, *made, included_neurons(plan)[list(plan.units[unit].panels)])
     with leases.holding(context.store, context.job) as (session, job, run):
         job.done += 1
@@ -95,28 +95,28 @@ def _plan(context: Context) -> tuple[Plan, dict[str, Any]]:
     def make() -> tuple[Plan, dict[str, Any]]:
         recording = native.load(context.store.files.recording(run.recording_id) / run.data)
         plan = make_plan(recording, from_stored(run.settings))
-        return plan, layout(plan)
+        return plan, layout_of(plan)
 
     return plans.get((run.recording_id, run.data, json.dumps(run.settings)), make)
 
 
-def _aim(context: Context, target: int, verdict: Verdict | None) -> None:
+def _set_target(context: Context, target: int, verdict: Verdict | None) -> None:
     """Queue every unit that lacks slices for `target` draws per chain."""
     if is_of_another_sampler(context.run):
         return _hand_over(context)
-    plan, cut = _plan(context)
+    plan, layout = _plan(context)
     with leases.holding(context.store, context.job) as (session, job, run):
         leases.succeed(job)
         session.flush()
-        units = (JobRow.lane == run.id) & (JobRow.name == SAMPLE)
-        if not run.layout or run.layout["engine"] != cut["engine"]:
+        units = (JobRow.queue_id == run.id) & (JobRow.name == SAMPLE)
+        if not run.layout or run.layout["engine"] != layout["engine"]:
             session.execute(delete(JobRow).where(units))
-            common = {"owner_id": run.owner_id, "recording_id": run.recording_id, "run_id": run.id, "lane": run.id}
+            common = {"owner_id": run.owner_id, "recording_id": run.recording_id, "run_id": run.id, "queue_id": run.id}
             session.add_all(  # chain by chain, so that the first trace shows early
                 JobRow(name=SAMPLE, arguments={"unit": unit}, rank=chain * len(plan.units) + unit, **common)
-                for unit, chain in enumerate(cut["chains"])
+                for unit, chain in enumerate(layout["chains"])
             )
-        run.layout, run.state, run.target, run.goal = cut, "running", target, plan.slices(target)
+        run.layout, run.state, run.target, run.goal = layout, "running", target, plan.slices(target)
         run.verdict = verdict._asdict() if verdict else run.verdict
         session.execute(update(JobRow).where(units, JobRow.done < run.goal).values(state="queued"))
         run.slices = sum(min(done, run.goal) for done in session.scalars(select(JobRow.done).where(units)))
@@ -135,7 +135,9 @@ def _hand_over(context: Context) -> None:
 
 def _queue_verdict_if_due(session: Session, run: RunRow) -> None:
     if run.layout and run.slices == run.goal * len(run.layout["chains"]):
-        session.execute(update(JobRow).where(JobRow.lane == run.id, JobRow.name == STEER).values(state="queued"))
+        session.execute(
+            update(JobRow).where(JobRow.queue_id == run.id, JobRow.name == COORDINATE).values(state="queued")
+        )
 
 
 def _finish(context: Context, result: Result) -> None:

@@ -2,9 +2,7 @@
 
 import logging
 import socket
-import sqlite3
 import threading
-from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from cofire.worker.config import Config
@@ -12,7 +10,7 @@ from cofire.worker.config import Config
 if TYPE_CHECKING:
     from celery import Celery
 
-TASK = "cofire.work"
+QUEUE, TASK = "cofire", "cofire.work"
 MOST_MESSAGES = 64  # per call; a worker that finds more work sends more
 KEEPALIVE = {"TCP_KEEPIDLE": 3, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3}  # so that a vanished Redis is noticed
 
@@ -26,18 +24,14 @@ def make_celery(config: Config) -> Celery:
     options["socket_keepalive_options"] = {
         getattr(socket, name): value for name, value in KEEPALIVE.items() if hasattr(socket, name)
     }
-    if config.embedded:
-        from kombu.transport.sqlalchemy import Transport
-
-        Transport.polling_interval = 0.05  # as a transport option it would be passed to SQLAlchemy
-        options = {}
     app = Celery("cofire", set_as_current=False, fixups=[])
     app.conf.update(
-        broker_url=config.broker_url or f"sqla+sqlite:///{config.data_dir / 'broker.sqlite'}",
-        broker_transport_options=options,
+        broker_url=config.broker_url or f"sqlite:///{config.data_dir / 'broker.sqlite'}",
+        broker_transport="cofire.worker.queue.sqlite_transport:Transport" if config.embedded else None,
+        broker_transport_options={} if config.embedded else options,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
-        task_default_queue="cofire",
+        task_default_queue=QUEUE,
         task_ignore_result=True,
         task_publish_retry=False,
         worker_enable_remote_control=False,
@@ -63,12 +57,13 @@ class Dispatcher:
                 self._thread.start()
 
     def _send_forever(self) -> None:
-        app = make_celery(self._config)
+        app = None
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._due)
                 count, self._due = self._due, 0
             try:
+                app = app or make_celery(self._config)  # in here, since a worker whose sender ends gets no work
                 for _ in range(count):
                     app.send_task(TASK, retry=False)
             except Exception as error:  # each broker has errors of its own; idle workers send again
@@ -85,8 +80,7 @@ def broker_answers(config: Config) -> bool:
 
 
 def forget_delivered(config: Config) -> None:
-    """The embedded broker never deletes a message by itself."""
+    """The embedded broker keeps every message until it is purged. Idle workers send again what was not delivered."""
     if config.embedded:
-        with closing(sqlite3.connect(config.data_dir / "broker.sqlite", timeout=5)) as connection, connection:
-            if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'kombu_message'").fetchone():
-                connection.execute("DELETE FROM kombu_message WHERE NOT visible")
+        with make_celery(config).connection_for_write() as connection:
+            connection.default_channel.queue_purge(QUEUE)

@@ -18,7 +18,7 @@ from cofire.worker.store import Store
 from cofire.worker.store.files import remove
 from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow, WorkerRow
 
-IMPORT, STEER, SAMPLE = "import", "steer", "sample"
+IMPORT, COORDINATE, SAMPLE = "import", "steer", "sample"  # as the database has them
 SUSPECT_LOSSES, MOST_LOSSES, MOST_CRASHES = 2, 12, 3
 FREED: dict[str, Any] = {"token": None, "worker_id": None}
 
@@ -40,21 +40,21 @@ class Claim(NamedTuple):
     suspect: bool  # workers have died while they did this job, or another part of its run
 
 
-def next_lane(store: Store, session: Session, only_idle: bool) -> str | None:
-    """Whose turn it is: the user, and then the lane, with the least running, and of those the longest unserved."""
+def next_queue(store: Store, session: Session, only_idle: bool) -> str | None:
+    """Whose turn it is: the user, and then the queue, with the least running, and of those the longest unserved."""
     running = func.count(case((JobRow.state == "running", 1)))
     ready = func.count(case(((JobRow.state == "queued") & (JobRow.not_before <= store.now), 1)))
-    lanes = session.execute(
-        select(JobRow.lane, JobRow.owner_id, running, ready, func.max(JobRow.claimed), func.min(JobRow.created))
+    queues = session.execute(
+        select(JobRow.queue_id, JobRow.owner_id, running, ready, func.max(JobRow.claimed), func.min(JobRow.created))
         .where(JobRow.state.in_(ACTIVE))
-        .group_by(JobRow.lane, JobRow.owner_id)
+        .group_by(JobRow.queue_id, JobRow.owner_id)
     ).all()
     by_user: Counter[str | None] = Counter()
-    for _, owner, busy, *_ in lanes:
+    for _, owner, busy, *_ in queues:
         by_user[owner] += busy
     turns = [
-        (by_user[owner], busy, served, created, lane)
-        for lane, owner, busy, waiting, served, created in lanes
+        (by_user[owner], busy, served, created, queue_id)
+        for queue_id, owner, busy, waiting, served, created in queues
         if waiting and not (only_idle and busy)
     ]
     return min(turns)[-1] if turns else None
@@ -63,12 +63,12 @@ def next_lane(store: Store, session: Session, only_idle: bool) -> str | None:
 def claim(store: Store, worker_id: str, token: str, only_idle: bool = False) -> Claim | None:
     """Take the job whose turn it is, if there is one."""
     with store.write() as session:
-        lane = next_lane(store, session, only_idle)
-        if lane is None:
+        queue_id = next_queue(store, session, only_idle)
+        if queue_id is None:
             return None
         first = (
             select(JobRow.id)
-            .where(JobRow.lane == lane, JobRow.state == "queued", JobRow.not_before <= store.now)
+            .where(JobRow.queue_id == queue_id, JobRow.state == "queued", JobRow.not_before <= store.now)
             .order_by(JobRow.done, JobRow.rank)
             .limit(1)
             .with_for_update(skip_locked=True)
@@ -76,7 +76,7 @@ def claim(store: Store, worker_id: str, token: str, only_idle: bool = False) -> 
         taken = {"state": "running", "token": token, "worker_id": worker_id, "claimed": store.now, "doing": ""}
         statement = update(JobRow).where(JobRow.id == first.scalar_subquery()).values(taken).returning(JobRow)
         job = session.scalar(statement.execution_options(synchronize_session=False))
-        losses = session.scalar(select(func.max(JobRow.losses)).where(JobRow.lane == lane)) or 0
+        losses = session.scalar(select(func.max(JobRow.losses)).where(JobRow.queue_id == queue_id)) or 0
         return Claim(job, losses >= SUSPECT_LOSSES) if job else None
 
 
@@ -92,7 +92,7 @@ def holding(store: Store, job: JobRow) -> Iterator[Held]:
     """A transaction in which the claim is known to stand. Raises Lost if it does not."""
     with store.write() as session:
         parent = None
-        if job.name in (STEER, SAMPLE):
+        if job.name in (COORDINATE, SAMPLE):
             parent = locked(session, RunRow, job.run_id)
         elif job.name == IMPORT:
             parent = locked(session, RecordingRow, job.recording_id)
@@ -138,7 +138,7 @@ def crashed(store: Store, job: JobRow, how: str) -> None:
 def halt(session: Session, run: RunRow) -> None:
     """Void the claims on a run's parts and queue no more. Its slices stay, for when it is resumed."""
     session.execute(
-        update(JobRow).where(JobRow.lane == run.id).values(state="done", doing="", losses=0, crashes=0, **FREED)
+        update(JobRow).where(JobRow.queue_id == run.id).values(state="done", doing="", losses=0, crashes=0, **FREED)
     )
 
 
@@ -153,7 +153,8 @@ def recover(store: Store, worker_id: str, mine: Callable[[], Collection[str]]) -
         try:
             with holding(store, job) as held:
                 release(held.job, "queued")
-                held.job.losses += job.worker_id != worker_id
+                if job.worker_id != worker_id:
+                    held.job.losses += 1
                 if held.job.losses >= MOST_LOSSES:
                     _fail(held, f"{MOST_LOSSES} workers in a row died during this work. They may need more memory.")
         except Lost:
@@ -167,7 +168,7 @@ def worker_name(pid: int | str) -> str:
     return f"{socket.gethostname()}:{pid}"
 
 
-def bury(store: Store, pid: int) -> None:
+def expire_worker(store: Store, pid: int) -> None:
     """End at once the leases of a worker on this host that is known to be dead."""
     with store.write() as session:
         session.execute(delete(WorkerRow).where(WorkerRow.name == worker_name(pid)))
@@ -179,7 +180,7 @@ def alive_on_this_host(store: Store) -> bool:
         return session.scalar(select(WorkerRow.id).where(here, WorkerRow.until > store.now).limit(1)) is not None
 
 
-def resign(store: Store, worker_id: str) -> None:
+def hand_back_jobs(store: Store, worker_id: str) -> None:
     """Give up a worker's jobs at once, when it is told to stop."""
     with store.write() as session:
         session.execute(delete(WorkerRow).where(WorkerRow.id == worker_id))
@@ -203,4 +204,5 @@ def _fail(held: Held, reason: str) -> None:
     elif isinstance(parent, RecordingRow):
         parent.error = reason
         parent.state = "ready" if parent.data else "needs answers" if parent.report else "failed"
-        parent.bytes *= parent.state != "failed"
+        if parent.state == "failed":
+            parent.bytes = 0

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from cofire.core.versions import sampler_version
-from cofire.worker.queue.leases import STEER, halt
+from cofire.worker.queue.leases import COORDINATE, halt
 from cofire.worker.store.tables import JobRow, RecordingRow, RunRow, new_id
 
 
@@ -19,7 +19,7 @@ def add_run(
     run.data, run.files, run.mapping = str(data_of.data), data_of.files, data_of.mapping
     session.add(run)
     session.flush()
-    session.add(JobRow(name=STEER, lane=run.id, run_id=run.id, owner_id=owner_id, recording_id=recording_id))
+    session.add(JobRow(name=COORDINATE, queue_id=run.id, run_id=run.id, owner_id=owner_id, recording_id=recording_id))
     return run
 
 

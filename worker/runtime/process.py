@@ -6,6 +6,8 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Mapping
+from multiprocessing.util import get_temp_dir
+from pathlib import Path
 from typing import Any
 
 from celery.worker.consumer import Consumer
@@ -17,9 +19,11 @@ from cofire.worker.jobs.compiling import Compilation, warm_up
 from cofire.worker.jobs.context import Kind
 from cofire.worker.queue import leases
 from cofire.worker.queue.dispatch import TASK, Dispatcher, make_celery
-from cofire.worker.runtime.slots import SPARE, Slots
+from cofire.worker.runtime.processes import PROCESSES
+from cofire.worker.runtime.slots import EXTRA_JOBS, Slots
 from cofire.worker.runtime.tidying import tidy
 from cofire.worker.store import DATABASE_AWAY, Store
+from cofire.worker.store.files import remove
 from cofire.worker.store.tables import WorkerRow
 from cofire.worker.store.waiting import when_database_answers
 
@@ -45,7 +49,15 @@ class Worker:
         self.compilation = Compilation()
 
     def run(self) -> None:
-        """Work until `stop`."""
+        """Work until `stop`. After a fault it ends at once, to be replaced: Python would wait for its threads."""
+        try:
+            self._work()
+        except Exception:
+            log.exception("worker failed")
+        finally:
+            self.stop(1)
+
+    def _work(self) -> None:
         config = self.store.config
         threadpool_limits(1)
         for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):  # for libraries yet to load
@@ -60,33 +72,30 @@ class Worker:
             self.slots.work()
 
         # One thread more than can be busy, so that messages which find no room are dropped at once.
-        threads = config.slots + SPARE + 1
+        threads = config.slots + EXTRA_JOBS + 1
         quiet = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
         # Made before any thread sends a message: both import parts of Celery, in orders that can deadlock.
         controller = app.WorkController(pool_cls="threads", concurrency=threads, consumer_cls=PromptConsumer, **quiet)
 
         when_database_answers(self.store, self._renew)
         _repeat(self._renew, min(1, config.lease_seconds / 4))
-        _repeat(self._sweep, 0.3)
+        _repeat(self._recover, 0.3)
         _repeat(self._free_memory, 20)
         _repeat(lambda: tidy(self.store), 600)
-        threading.Thread(target=self._prepare, daemon=True).start()
+        threading.Thread(target=warm_up, daemon=True).start()
+        threading.Thread(target=PROCESSES.Process().start, daemon=True).start()  # an empty job starts the fork server
 
         log.info("worker started", extra={"worker": self.slots.worker_id, "slots": config.slots})
         controller.start()
-        self.stop(1)
 
     def stop(self, code: int = 0) -> None:
         """Hand back the jobs and exit without waiting: a compiled kernel cannot be interrupted."""
         self.slots.closed = True
         try:
-            leases.resign(self.store, self.slots.worker_id)
+            remove(Path(get_temp_dir()))  # with the fork server's socket, as an ordinary exit would
+            leases.hand_back_jobs(self.store, self.slots.worker_id)
         finally:
             os._exit(code)
-
-    def _prepare(self) -> None:
-        self.slots.isolation.prepare()
-        warm_up()
 
     def _free_memory(self) -> None:
         if not self.slots.tokens():
@@ -99,7 +108,7 @@ class Worker:
             with self.store.write() as session:
                 session.merge(row).until = self.store.now + config.lease_seconds
 
-    def _sweep(self) -> None:
+    def _recover(self) -> None:
         """Recover lost jobs and lost messages. Any worker may get a message, so one is sent for each."""
         leases.recover(self.store, self.slots.worker_id, self.slots.tokens)
         if self.slots.wants_work():

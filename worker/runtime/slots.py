@@ -10,24 +10,23 @@ from sqlalchemy import func, select
 from cofire.worker.jobs.context import Context, Kind
 from cofire.worker.jobs.perform import perform
 from cofire.worker.queue import leases
-from cofire.worker.runtime.isolation import Isolation
+from cofire.worker.runtime.isolation import perform_isolated
 from cofire.worker.store import DATABASE_AWAY, Store
 from cofire.worker.store.tables import JobRow, WorkerRow, new_id
 
 OWN_KINDS = {
     leases.IMPORT: Kind("cofire.worker.jobs.importing:import_recording", isolated=True),
-    leases.STEER: Kind("cofire.worker.jobs.sampling:steer"),
+    leases.COORDINATE: Kind("cofire.worker.jobs.sampling:coordinate"),
     leases.SAMPLE: Kind("cofire.worker.jobs.sampling:sample"),
 }
-SPARE = 3  # further jobs that may start while every slot is taken up by a long one
+EXTRA_JOBS = 3  # further jobs that may start while every slot is taken up by a long one
 LONG_SECONDS = 1.5
 
 
 class Slots:
     def __init__(self, store: Store, kinds: Mapping[str, Kind], send: Callable[[int], None]) -> None:
         self.store, self.kinds, self.send = store, {**kinds, **OWN_KINDS}, send
-        self.worker_id, self.isolation = new_id(), Isolation(store)
-        self.closed = False
+        self.worker_id, self.closed = new_id(), False
         self._began: dict[str, float] = {}  # token -> when
         self._busy: set[str] = set()  # those of the tokens that have a job
         self._lock = threading.Lock()
@@ -46,7 +45,7 @@ class Slots:
         if not self._has_room():
             return False
         with self.store.read() as session:
-            return leases.next_lane(self.store, session, self._is_full()) is not None
+            return leases.next_queue(self.store, session, self._is_full()) is not None
 
     def wake_others(self, jobs: int) -> None:
         with suppress(*DATABASE_AWAY), self.store.read() as session:
@@ -75,7 +74,7 @@ class Slots:
         if not kind:
             leases.fail(self.store, job, f"This worker knows no job “{job.name}”. Upgrade the workers with the server.")
         elif kind.isolated or suspect:  # apart, a suspect cannot take others down with it
-            self.isolation.perform(job, kind.path)
+            perform_isolated(self.store, job, kind.path)
         else:
             idle = max(self.store.config.slots - len(self._busy), 0)
             perform(Context(self.store, job, self.wake_others, threads=1 + idle), kind.path)
@@ -86,4 +85,4 @@ class Slots:
     def _has_room(self) -> bool:
         ages = [time.monotonic() - began for began in list(self._began.values())]
         slots = self.store.config.slots
-        return not self.closed and len(ages) < slots + SPARE and sum(age < LONG_SECONDS for age in ages) < slots
+        return not self.closed and len(ages) < slots + EXTRA_JOBS and sum(age < LONG_SECONDS for age in ages) < slots

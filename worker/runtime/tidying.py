@@ -49,7 +49,7 @@ def purge(store: Store, table: type[RecordingRow] | type[RunRow], condition: Col
         ids = session.scalars(select(table.id).where(condition).with_for_update()).all()
         runs = session.scalars(select(RunRow.id).where(RunRow.id.in_(ids) | RunRow.recording_id.in_(ids))).all()
         about = JobRow.run_id.in_(runs) | JobRow.recording_id.in_(ids)
-        jobs = session.scalars(select(JobRow.id).where(about, JobRow.lane == JobRow.id)).all()
+        jobs = session.scalars(select(JobRow.id).where(about, JobRow.queue_id == JobRow.id)).all()
         session.execute(delete(table).where(table.id.in_(ids)))
     for folder in (*map(store.files.recording, ids), *map(store.files.run, runs), *map(store.files.job, jobs)):
         remove(folder)
@@ -65,7 +65,7 @@ def _remove_unnamed(store: Store, before: float) -> None:
             export = store.files.export(run.id, run.result).name
             named["runs"][run.id] = {run.result, export, (run.layout or {}).get("engine")}
             named["recordings"].get(run.recording_id, set()).update({run.data, *_folders(run.files)})
-        for job in session.scalars(select(JobRow).where(JobRow.lane == JobRow.id)):
+        for job in session.scalars(select(JobRow).where(JobRow.queue_id == JobRow.id)):
             named["jobs"][job.id] = {job.folder, job.token}
             if job.state in ACTIVE:
                 used = _folders(job.arguments["files"]) if job.name == IMPORT else {job.arguments["version"]}

@@ -8,7 +8,7 @@ import time
 from typing import Any, ClassVar
 
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, MetaData, Text, TypeDecorator
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship, synonym
 
 Json = dict[str, Any]
 
@@ -125,7 +125,7 @@ class RunRow(OwnedRow):
     settings: Mapped[Json]
     state: Mapped[str] = mapped_column(default="queued")
     error: Mapped[str] = mapped_column(default="")  # why it failed, or what holds it up
-    layout: Mapped[Json | None]  # how the plan cuts the work; see `sampling.layout`
+    layout: Mapped[Json | None]  # how the plan cuts the work; see `sampling.layout_of`
     target: Mapped[int] = mapped_column(default=0)  # draws per chain before the next verdict
     goal: Mapped[int] = mapped_column(default=0)  # slices per unit that this takes
     slices: Mapped[int] = mapped_column(default=0)  # made so far, over all units
@@ -141,16 +141,17 @@ class RunRow(OwnedRow):
 
 
 class JobRow(OwnedRow):
-    """Leased work. `name` is its kind: "steer" or "sample" for the parts of a run, or one that the app defines."""
+    """Leased work. `name` is its kind: one of the three in `queue.leases`, or one that the app defines."""
 
     __tablename__ = "jobs"
     __table_args__ = (Index(None, "state", "lane"),)
     recording_id: Mapped[str] = _belongs_to("recordings.id")
     run_id: Mapped[str | None] = _belongs_to("runs.id")
-    # Lanes take turns: a run's parts share one, and other jobs have their own.
-    lane: Mapped[str] = mapped_column(index=True)
+    # Queues take turns: a run's parts share one, and other jobs have their own.
+    queue_id: Mapped[str] = mapped_column("lane", index=True)
+    lane = synonym("queue_id")
     arguments: Mapped[Json] = mapped_column(default=dict)
-    rank: Mapped[int] = mapped_column(default=0)  # within the lane
+    rank: Mapped[int] = mapped_column(default=0)  # within the queue
     done: Mapped[int] = mapped_column(default=0)  # slices, of a unit
     state: Mapped[str] = mapped_column(default="queued")  # running, done, failed
     token: Mapped[str | None]

@@ -1,8 +1,6 @@
-import os
-import signal
 import subprocess
 import sys
-import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +11,17 @@ from cofire.app.cli import main
 from cofire.core import read
 
 BASE = small(trials=12)
+
+# The command, with a faulty HDF5 library. A child process runs its parent's script too, so it has the same fault.
+FAULTY = """
+import os, signal, time, h5py
+from cofire.app.cli import main, opening
+
+h5py.File = lambda *_, **__: {fault}
+opening.SILENT_SECONDS = 1
+if __name__ == "__main__":
+    raise SystemExit(main())
+"""
 
 
 @pytest.fixture
@@ -58,16 +67,22 @@ def test_tables_in_a_process_that_has_not_loaded_pandas(tmp_path, name):
     np.testing.assert_array_equal(read(tmp_path / "out.npz").counts, BASE.counts)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only a forked process inherits the fault")
-@pytest.mark.parametrize("fault", [lambda: os.kill(os.getpid(), signal.SIGKILL), lambda: time.sleep(600)])
-def test_a_crash_or_hang_of_the_hdf5_library_gets_a_message(cofire, tmp_path, monkeypatch, fault):
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no alarm signal")
+@pytest.mark.parametrize("fault", ["os.kill(os.getpid(), signal.SIGKILL)", "time.sleep(600)"])
+def test_a_crash_or_hang_of_the_hdf5_library_gets_a_message(tmp_path, fault):
+    (script := tmp_path / "faulty.py").write_text(FAULTY.format(fault=fault))
     path = WRITERS["hdf5"](BASE, tmp_path)["path"]
-    assert "4 neurons x 12 trials x 3 bins" in cofire("inspect", path)[1]
-    assert "Answer with --axes" in cofire("inspect", path, "--axes", "neuron,trial")[1]
-    monkeypatch.setattr("cofire.app.cli.opening.SILENT_SECONDS", 1)
-    monkeypatch.setattr("h5py.File", lambda *_, **__: fault())
-    code, text = cofire("inspect", path)
-    assert code == 2 and "a.h5: the HDF5 library crashed or got stuck" in text
+    done = subprocess.run([sys.executable, script, "inspect", path], capture_output=True, text=True, timeout=120)
+    assert done.returncode == 2 and "a.h5: the HDF5 library crashed or got stuck" in done.stderr
+
+
+def test_the_process_that_reads_hdf5_passes_questions_on_and_imports_nothing_of_the_users(tmp_path):
+    path = WRITERS["hdf5"](BASE, tmp_path)["path"]
+    (tmp_path / "signal.py").write_text("raise SystemExit('a script of the lab')")
+    command = [Path(sys.executable).with_name("cofire"), "inspect", path]
+    for options, expected in ([], "4 neurons x 12 trials x 3 bins"), (["--axes", "neuron,trial"], "Answer with --axes"):
+        done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
+        assert expected in done.stdout + done.stderr
 
 
 def test_the_audit_is_printed(cofire, tmp_path):

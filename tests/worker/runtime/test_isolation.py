@@ -2,58 +2,63 @@
 
 import os
 import signal
-import sys
-import time
+import threading
 from pathlib import Path
 
 import pytest
+from sqlalchemy import delete
 
 from cofire.app.services import LOCAL
 from cofire.app.services.kinds import KINDS
 from cofire.worker.jobs.context import Kind
-from cofire.worker.runtime.isolation import Launcher
-from cofire.worker.runtime.slots import Slots
 from cofire.worker.store.tables import JobRow
+
+pytestmark = pytest.mark.skipif(not Path("/proc").is_dir(), reason="these look at processes through /proc")
 
 
 def parents(job):
-    print("0")
-    end = os._exit
-    os._exit = lambda status: (time.sleep(0.7), end(status))  # as on a busy machine: done, but not yet gone
-    return {"process": os.getpid(), "launcher": os.getppid()}
+    return {"process": os.getpid(), "server": os.getppid(), "threads": len(list(tasks(os.getppid())))}
 
 
 def crash(job):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot fork")
-def test_one_launcher_serves_job_after_job_and_is_replaced_if_it_dies(services, small_recording, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+def tasks(pid):
+    return Path(f"/proc/{pid}/task").glob("*")
+
+
+@pytest.fixture
+def ask(services, small_recording, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    monkeypatch.setitem(KINDS, "hang", Kind("crashing_worker:hang", isolated=True))
     for name in ("parents", "crash"):
         monkeypatch.setitem(KINDS, name, Kind(f"test_isolation:{name}", isolated=True))
-    slots = Slots(services.store, KINDS, lambda count: None)
-    slots.isolation.prepare()
+    return lambda kind: services.jobs.request(
+        LOCAL, kind, recording=services.recordings.add(LOCAL, small_recording, "A").id
+    )
 
+
+def test_one_fork_server_without_threads_serves_all_jobs_and_is_replaced_if_it_dies(services, ask, work):
     def done(kind):
-        recording = services.recordings.add(LOCAL, small_recording, "A").id
-        job = services.jobs.request(LOCAL, kind, recording=recording)
-        while services.jobs.get(LOCAL, job.id).state == "queued":
-            slots.work()
+        job = ask(kind)
+        work(services)
         return services.jobs.get(LOCAL, job.id)
 
     first, crashed, second = done("parents").output, done("crash"), done("parents").output
     assert "memory ran out" in crashed.error
-    assert first["launcher"] == second["launcher"] != os.getpid() and first["process"] != second["process"]
-    os.kill(first["launcher"], signal.SIGKILL)
-    third = done("parents").output
-    os.kill(third["launcher"], signal.SIGKILL)
-    assert third["launcher"] != first["launcher"]
+    assert first["server"] == second["server"] != os.getpid() and first["process"] != second["process"]
+    assert first["threads"] == 1
+    os.kill(first["server"], signal.SIGKILL)
+    assert done("parents").output["server"] != first["server"]
 
 
-def test_the_launcher_has_no_second_thread_for_python_to_warn_of_at_a_fork(services, capfd):
-    launcher = Launcher(services.config)
-    launcher.start(JobRow(id="absent", token="none"), "unused")
-    assert launcher.statuses.get(timeout=120) == 0
-    launcher.kill()
-    assert not capfd.readouterr().err
+def test_a_job_that_is_no_longer_wanted_is_killed(services, ask, work, wait_until):
+    job = ask("hang")
+    (worker := threading.Thread(target=work, args=[services], daemon=True)).start()
+    wait_until(lambda: services.jobs.get(LOCAL, job.id).doing.isdecimal())
+    pid = services.jobs.get(LOCAL, job.id).doing
+    assert any(tasks(pid))
+    with services.store.write() as session:
+        session.execute(delete(JobRow))
+    wait_until(lambda: not worker.is_alive() and not any(tasks(pid)))

@@ -59,7 +59,7 @@ def test_an_import_that_hangs_is_stopped(services, upload, work, monkeypatch):
     monkeypatch.setitem(SILENT_MINUTES, "import", 0.01)
     recording = services.recordings.create(LOCAL, upload(services, LOCAL, "a.csv", b"a,b"))
     (original,) = services.store.files.recording(recording.id).glob("*/a.csv")
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+    monkeypatch.syspath_prepend(Path(__file__).parent)
     monkeypatch.setitem(OWN_KINDS, "import", Kind("crashing_worker:hang", isolated=True))
     work(services)
     assert "may be damaged" in services.recordings.get(LOCAL, recording.id).error and not original.exists()
