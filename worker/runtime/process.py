@@ -59,6 +59,7 @@ class Worker:
 
     def _work(self) -> None:
         config = self.store.config
+        os.chdir(config.data_dir)  # isolated jobs start in the current folder, which could be deleted or closed to us
         threadpool_limits(1)
         for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):  # for libraries yet to load
             os.environ[name] = "1"

@@ -37,6 +37,7 @@ def test_a_killed_worker_leaves_no_process_behind(services, small_recording, wai
         wait_until(lambda: services.jobs.get(LOCAL, job.id).doing.isdecimal())
         with services.store.read() as session:
             worker = session.scalar(select(WorkerRow.name)).rpartition(":")[2]
+        assert Path(f"/proc/{worker}/cwd").resolve() == services.config.data_dir
         assert services.jobs.get(LOCAL, job.id).doing in living(worker) - {worker}
         os.kill(int(worker), signal.SIGKILL)
         wait_until(lambda: not living(worker))
