@@ -12,6 +12,7 @@ from numba.extending import overload
 from platformdirs import user_cache_path
 
 # Kernels never allocate, so reference counting (_nrt) is off: it would cost more than their arithmetic.
+# numba has no public option for that or for a cache folder of our own; tests/test_library_internals.py holds both.
 # NaN and infinity keep their meaning, since -inf is the log weight of what a prior forbids.
 _OPTIONS: Any = {
     "_nrt": False,

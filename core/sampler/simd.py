@@ -8,7 +8,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
@@ -37,7 +36,7 @@ def _repeat(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
 
 def _call(builder: ir.IRBuilder, name: str, returns: ir.Type, *arguments: ir.Value, **options: Any) -> ir.Value:
     kind = ir.FunctionType(returns, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments, **options)
+    return builder.call(builder.module.declare_intrinsic(f"llvm.{name}", fnty=kind), arguments, **options)
 
 
 def _operation(arity: int, emit: Callable[..., ir.Value], returns: Any = _NUMBERS, generic: Any = None) -> Any:
@@ -114,7 +113,9 @@ def load(typing: Any, row: Any, start: Any) -> Any:
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         stored, address, whole, present = _access(context, builder, row, *values)
-        found, name = cgutils.alloca_once(builder, stored), f"masked.load.v16f{row.dtype.bitwidth}.p0"
+        name = f"masked.load.v16f{row.dtype.bitwidth}.p0"
+        with builder.goto_entry_block():
+            found = builder.alloca(stored)
         with builder.if_else(whole, likely=True) as (plain, masked):  # masks are slow on some processors
             with plain:
                 builder.store(builder.load(address, align=4), found)
