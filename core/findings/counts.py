@@ -23,7 +23,7 @@ def cluster_counts(labels: np.ndarray, analysed: np.ndarray | slice = slice(None
 def prior_clusters(settings: Settings, neurons: int) -> np.ndarray | None:
     """The prior probability of 0, 1, ... clusters of two or more, by simulating the mixture of finite mixtures.
 
-    It leaves out the cost that a population factor puts on a cluster of most neurons. None for a baseline, and
+    It leaves out the cost that a background puts on a cluster of most neurons. None for a baseline, and
     where the paper preset has another prior or takes K from the jump statistic.
     """
     from cofire.core.sampler.prior import mixture_prior

@@ -3,14 +3,19 @@
 import numpy as np
 
 from cofire.core.audit.detect import duplicates
+from cofire.core.background import learn_background
+from cofire.core.census import GROUP, STRETCH
 from cofire.core.errors import InputError
 from cofire.core.findings.cards import Card, Check, has_evidence
 from cofire.core.findings.shared import drift_preserving_test, signs, standard_residuals, strongest_trial
 from cofire.core.local import fit
+from cofire.core.models.factor.model import FactorModel
+from cofire.core.panels import contrasts
 from cofire.core.prepare import order_is_lost, residuals
 from cofire.core.progress import Progress, silent
 from cofire.core.recording import Recording
 from cofire.core.result import Result
+from cofire.core.settings import Settings
 
 RETURNS, STANDS_OUT = 0.5, 0.3  # mean probability within the cluster, and its lead over that with outsiders
 SIGNIFICANT, ONE_TRIAL = 0.05, 0.5
@@ -47,19 +52,42 @@ def evidence_cards(
     analysed = recording.select(neurons=usable)
     copies = [(np.flatnonzero(usable)[who], r) for who, r in duplicates(analysed, residuals(analysed))]
     within = " Trials are sorted by condition, so this is within each." * order_is_lost(recording)
+    left = _above_background(recording, result.settings.covariates, rng)
     cards = []
     for number, members in enumerate(clusters, 1):
         progress((5 + number / len(clusters) / 2) / 5.5, f"Testing cluster {number}")
         checks = [
+            _edge(result, number),
             _returns("Returns in each half", members, refits[:2], ("one half", "the other")),
             _returns("Early and late", members, refits[2:], ("the early trials", "the late"), within),
             _electrodes(recording, members, spare, sparse),
-            _held_out(values, result, members, refits[:2], half, rng),
+            _held_out(left, members, refits[:2], half, rng),
             _duplicates(result, members, copies),
             _one_trial(values[members]),
         ]
         cards.append(Card(number, checks))
     return cards
+
+
+def _edge(result: Result, cluster: int) -> Check:
+    name = "A group with an edge"
+    if result.cluster_distinct is None or result.cluster_edge is None:
+        return Check(name, "untested", "This fit had no learned background, which the test for an edge needs.")
+    odds = f"The log odds of an edge against a gradient are {result.cluster_edge[cluster - 1]:+.1f}."
+    if result.cluster_distinct[cluster - 1]:
+        return Check(name, "pass", f"A {GROUP}: loadings drop from its members to the other neurons. {odds}")
+    return Check(name, "fail", f"A {STRETCH}: no edge was found between its members and the other neurons. {odds}")
+
+
+def _above_background(recording: Recording, covariates: tuple[str, ...], rng: np.random.Generator) -> np.ndarray:
+    """Neuron x trial x bin: the default model's residuals less their learned background, whatever the run removed."""
+    model = FactorModel(recording, Settings.model_validate({"by": "overall", "covariates": covariates}))
+    (panel,), values = model.panels, model.residuals.values.copy()
+    data = contrasts(recording, model.residuals, panel, rng).data
+    background = learn_background(data, model.reach(panel), model.most_dimensions(len(data)), rng)
+    left = background.remove(values[panel.neurons].reshape(len(data), -1), rng)
+    values[panel.neurons] = left.data.reshape(len(data), *values.shape[1:])
+    return values * model.residuals.observed
 
 
 def _half(recording: Recording, rng: np.random.Generator | None) -> np.ndarray:
@@ -117,12 +145,7 @@ def _electrodes(recording: Recording, members: np.ndarray, spare: np.ndarray, re
 
 
 def _held_out(
-    values: np.ndarray,
-    result: Result,
-    members: np.ndarray,
-    refits: list[Result | None],
-    half: np.ndarray,
-    rng: np.random.Generator,
+    values: np.ndarray, members: np.ndarray, refits: list[Result | None], half: np.ndarray, rng: np.random.Generator
 ) -> Check:
     """Each half chooses the members and their signs by itself, so the other half has had no say in what is tested."""
     name, tests = "Beats drift on held-out trials", []
@@ -130,9 +153,8 @@ def _held_out(
         votes = np.bincount(np.maximum(refit.cluster[members], 0), minlength=2)[1:] if refit else np.zeros(1)
         if refit and votes.max() > 1:
             found = refit.cluster == 1 + votes.argmax()
-            others = (result.cluster >= 0) & ~found & (result.settings.population != "off")
             signed = values[found] * signs(values[found][:, fitted])[:, None, None]
-            tests.append(drift_preserving_test(signed[:, ~fitted], values[others][:, ~fitted], rng))
+            tests.append(drift_preserving_test(signed[:, ~fitted], rng))
     if not tests:
         return Check(name, "doubt", "Neither half of the trials finds it, so there is nothing to test on the other.")
     once = " Only one half finds it by itself." * (len(tests) == 1)
@@ -141,9 +163,8 @@ def _held_out(
         f"{test.correlation:.2f} (null {test.null:.2f}, p {'=' if test.p > 0.005 else '≤'} {test.p:.3f})"
         for test in tests
     )
-    return Check(
-        name, "pass" if beaten == len(tests) else "doubt" if beaten else "fail", f"Mean correlation {told}.{once}"
-    )
+    detail = f"Mean correlation above the learned background {told}.{once}"
+    return Check(name, "pass" if beaten == len(tests) else "doubt" if beaten else "fail", detail)
 
 
 def _duplicates(result: Result, members: np.ndarray, copies: list[tuple[np.ndarray, float]]) -> Check:

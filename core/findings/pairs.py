@@ -28,8 +28,10 @@ class Tally(NamedTuple):
     cells: np.ndarray
     together: np.ndarray  # cells above the upper cut-off
     apart: np.ndarray  # cells below the lower one
+    parted: np.ndarray  # of those, the cells in which one of the two is together with some other neuron
     mean: np.ndarray  # probability; 0 where there is no cell, and on the diagonal
-    mean_apart: np.ndarray  # probability in the cells below the lower cut-off
+    mean_parted: np.ndarray  # probability in the cells in which they are parted
+    alone: np.ndarray  # per neuron: whether that is its status
 
 
 def evidence_level(prior: float) -> float:
@@ -48,28 +50,35 @@ def call_pairs(probability: np.ndarray, prior: float, together: float, apart: fl
 def tally_cells(result: Result, together: float, apart: float) -> Tally:
     neurons = len(result.neuron)
     analysed = (result.cell_cluster != EXCLUDED).reshape(-1, neurons)
-    above, below = np.zeros((2, neurons, neurons), np.uint16)
-    total, total_below = np.zeros((2, neurons, neurons), np.float32)
+    above, below, parted = np.zeros((3, neurons, neurons), np.uint16)
+    total, total_parted = np.zeros((2, neurons, neurons), np.float32)
     for cell, mask in zip(np.ndindex(result.grid), analysed, strict=True):
         values = coclustering(result.cell_draws[:, cell[0], cell[1]])
         values[~mask] = values[:, ~mask] = 0
-        low = values < apart
-        above += values > together
+        np.fill_diagonal(values, 0)
+        high, low = values > together, (values < apart) & mask & mask[:, None]
+        has_partner = high.any(axis=1)
+        without = low & (has_partner | has_partner[:, None])
+        above += high
         below += low
+        parted += without
         total += values
-        total_below += values * low
+        total_parted += values * without
     cells = (analysed.T.astype(np.float32) @ analysed).astype(np.uint16)
-    below -= np.uint16(len(analysed)) - cells  # the zeros of cells in which one of the two was left out
-    for matrix in (cells, above, below, total):
+    for matrix in (cells, below, parted):
         np.fill_diagonal(matrix, 0)
-    return Tally(cells, above, below, total / np.maximum(cells, 1), total_below / np.maximum(below, 1))
+    means = total / np.maximum(cells, 1), total_parted / np.maximum(parted, 1)
+    return Tally(cells, above, below, parted, *means, result.status == "alone")
 
 
 def switching_pairs(tally: Tally, prior: float) -> np.ndarray:
-    """Pair x 2 positions: together in some cells and shown to be apart in others, the most evenly split first."""
-    fewer = np.minimum(tally.together, tally.apart)
+    """Pair x 2 positions: together in some cells and shown to be parted in others, the most evenly split first.
+
+    Where neither of the two has a partner, what they shared has only weakened or vanished, and nobody has switched.
+    """
+    fewer = np.minimum(tally.together, tally.parted)
     enough = fewer >= np.maximum(LEAST_SWITCH * tally.cells, np.where(tally.cells > 4, 2, 1))
-    return _ranked(enough & (tally.mean_apart < evidence_level(prior)), -(fewer + tally.mean.astype(float) / 2))
+    return _ranked(enough & (tally.mean_parted < evidence_level(prior)), -(fewer + tally.mean.astype(float) / 2))
 
 
 def apart_pairs(tally: Tally, prior: float) -> np.ndarray:
@@ -78,11 +87,11 @@ def apart_pairs(tally: Tally, prior: float) -> np.ndarray:
 
 
 def lone_neurons(tally: Tally, prior: float) -> np.ndarray:
-    """The neurons that are never together with another, and apart from each in most cells; the surest first."""
+    """Those that are alone, never together with another, and apart from each in most cells; the surest first."""
     met = tally.cells > 0
     mostly = (tally.apart > MOSTLY * tally.cells) & (tally.together == 0)
     typical = tally.mean.sum(axis=1) / np.maximum(met.sum(axis=1), 1)
-    lone = np.flatnonzero(met.any(axis=1) & (mostly | ~met).all(axis=1) & (typical < evidence_level(prior)))
+    lone = np.flatnonzero(tally.alone & (mostly | ~met).all(axis=1) & (typical < evidence_level(prior)))
     return lone[np.argsort(tally.mean[lone].max(axis=1, initial=0), kind="stable")]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from cofire.core.prepare import residuals
 from cofire.core.recording import Recording
 
-SHUFFLES, WINDOW, FEWEST_OTHERS = 199, 6, 8
+SHUFFLES, WINDOW = 199, 6
 
 
 class Test(NamedTuple):
@@ -36,17 +36,13 @@ def strongest_trial(signed: np.ndarray) -> tuple[int, float]:
     return int(products.argmax()), float(products.max() / max(products.sum(), products.max(), 1e-12))
 
 
-def drift_preserving_test(signed: np.ndarray, others: np.ndarray, rng: np.random.Generator) -> Test:
+def drift_preserving_test(signed: np.ndarray, rng: np.random.Generator) -> Test:
     """The mean pair correlation, against shuffles of each neuron's trials among a few neighbours in recording order.
 
-    Such a shuffle keeps slow drift, and keeps it aligned between neurons, so drift cannot beat it. What the members
-    share with the mean of the `others` is taken out first.
+    Such a shuffle keeps slow drift, and keeps it aligned between neurons, so drift cannot beat it.
     """
     neurons, trials, _ = signed.shape
     rows = np.nan_to_num(signed).reshape(neurons, -1)
-    if len(others) >= FEWEST_OTHERS:
-        common = np.nan_to_num(others).sum(axis=0).ravel()
-        rows = rows - np.outer(rows @ common, common) / max(common @ common, 1e-12)
     unit = (rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)).reshape(signed.shape)
 
     def correlation(values: np.ndarray) -> float:

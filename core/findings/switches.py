@@ -1,6 +1,7 @@
 """Where a neuron of the linked model is surely not at home.
 
 The most probable clustering of each cell will not do: a neuron whose place is uncertain flickers in and out of it.
+Nor has a neuron left a cluster that shares nothing there: the others must go on without it.
 """
 
 from typing import NamedTuple
@@ -35,8 +36,9 @@ def sure_switches(result: Result) -> list[Switch]:
                 continue
             partners[cluster * (cluster != home)] = partner = int(members[0])
             usually, cells = result.coclustering[neuron, partner], result.together([neuron, partner])
-            if cluster == home and usually > CALLED:
-                where[moved[..., neuron] & (cells < APART)] = 0
+            if cluster == home and usually > CALLED and len(members) > 1:
+                goes_on = result.together(members[:2].tolist()) > CALLED
+                where[moved[..., neuron] & (cells < APART) & goes_on] = 0
             elif cluster != home and usually < APART:
                 where[(places == cluster) & (cells > CALLED)] = cluster
         if np.sum(where >= 0) >= fewest:
