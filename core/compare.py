@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from cofire.core.errors import InputError
+from cofire.core.posterior.estimate import SURE
 from cofire.core.posterior.scores import adjusted_rand, counterparts, error_rate, stein_loss
 
 UNKNOWN = -1
@@ -25,22 +26,25 @@ class Clustered(Protocol):
 
 class Clustering(NamedTuple):
     neuron: np.ndarray  # IDs, as text
-    cluster: np.ndarray  # from 1; 0 for alone, -1 for unknown
+    cluster: np.ndarray  # from 1; 0 for alone or unsure, -1 for unknown
     membership: np.ndarray | None = None
     correlation: np.ndarray | None = None
     names: tuple[str, ...] = ()  # of the clusters from 0, where they are not just numbers
+    cluster_distinct: np.ndarray | None = None
 
 
 class Comparison(NamedTuple):
     """Over the neurons that both sides place. The second side is the reference."""
 
     neuron: np.ndarray  # IDs
-    first: np.ndarray  # cluster numbers, 0 for alone
+    first: np.ndarray  # cluster numbers, 0 for alone or unsure
     second: np.ndarray
-    moved: np.ndarray  # per neuron: whether it lies outside the counterpart of its first cluster
+    moved: np.ndarray  # per neuron: whether both are sure, and it is outside its first cluster's counterpart
     adjusted_rand: float
     error_rate: float  # Wang's equation 7
     stein_loss: float | None  # of the first correlation matrix, if both sides have a positive definite one
+    first_unsure: np.ndarray  # per neuron
+    second_unsure: np.ndarray
 
 
 def compare(first: Clustered, second: Clustered) -> Comparison:
@@ -58,9 +62,17 @@ def compare(first: Clustered, second: Clustered) -> Comparison:
         matrices = second.correlation[np.ix_(theirs, theirs)], first.correlation[np.ix_(ours, ours)]
         if all(np.isfinite(matrix).all() and np.linalg.eigvalsh(matrix)[0] > 1e-5 for matrix in matrices):
             loss = stein_loss(*matrices)
-    moved = counterparts(left, right)[left] != right
-    scores = adjusted_rand(left, right), error_rate(membership, right), loss
-    return Comparison(first.neuron[ours], left, right, moved, *scores)
+    left_unsure, right_unsure = _unsure(first)[ours], _unsure(second)[theirs]
+    moved = (counterparts(left, right)[left] != right) & ~left_unsure & ~right_unsure
+    # The reference has no place in which to expect a neuron that it is unsure of.
+    error = 0.0 if right_unsure.all() else error_rate(membership[~right_unsure], right[~right_unsure])
+    scores = adjusted_rand(left, right), error, loss
+    return Comparison(first.neuron[ours], left, right, moved, *scores, left_unsure, right_unsure)
+
+
+def _unsure(side: Clustered) -> np.ndarray:
+    """From the probabilities, since the files of release 0.1.0 have no status."""
+    return (side.cluster == 0) & (side.membership is not None and side.membership[:, 0] <= SURE)
 
 
 def reference(neuron: np.ndarray, groups: np.ndarray, correlation: np.ndarray | None = None) -> Clustering:

@@ -1,16 +1,20 @@
 """Runs: fitting, following, cancelling, and fetching results."""
 
+from typing import Literal
+
 from flask import Response, request
 from pydantic import Field
 
 from cofire.app.api.routing import Body, route
 from cofire.app.exports.files import run_files
+from cofire.app.overview import finding
 from cofire.app.server.attachments import attachment
 from cofire.app.server.guard import actor, rule, services
 from cofire.app.server.studies import study_of
 from cofire.app.services import NotFound
 from cofire.app.services.infos import Info, RunInfo
 from cofire.app.view import View
+from cofire.core.census import cluster_verdicts, variance_shares
 from cofire.core.errors import InputError
 from cofire.core.findings.cards import stored_cards
 from cofire.core.settings import Settings
@@ -41,6 +45,25 @@ class Traces(Info):
     chains: list[list[list[float]]] = Field(description="Chain x row x quantity, from the row `start`.")
 
 
+class ClusterInfo(Info):
+    number: int
+    name: str
+    verdict: Literal["distinct group", "stretch of a gradient"] | None = Field(
+        description="A distinct group has an edge, and a stretch is no group. Null if the fit made no test for an edge."
+    )
+    members: list[str] = Field(description="The neurons that are in it with a probability above 1/2, the surest first.")
+
+
+class Overview(Info):
+    finding: list[str] = Field(description="Three sentences: the clusters, the variance, and the other neurons.")
+    clusters: list[ClusterInfo]
+    unsure: list[str] = Field(description="The neurons that have no place with a probability above 1/2.")
+    alone: list[str]
+    variance_shares: dict[str, float] | None = Field(
+        description="Of groups, stretches, background and own. Null if the fit had no learned background."
+    )
+
+
 @route("POST", "/recordings/<recording_id>/runs", 201)
 @rule("edit", recording="recording_id")
 def start_run(recording_id: str, body: NewRun) -> RunInfo:
@@ -58,8 +81,28 @@ def list_runs(recording: str = "", search: str = "") -> list[RunInfo]:
 @route("GET", "/runs/<run_id>")
 @rule("view", run="run_id")
 def get_run(run_id: str) -> RunInfo:
-    """Get a run's state, progress and verdict."""
+    """Get a run's state and progress, and whether it has converged."""
     return services().runs.get(actor(), run_id)
+
+
+@route("GET", "/runs/<run_id>/overview")
+@rule("view", run="run_id")
+def get_overview(run_id: str) -> Overview:
+    """Get what a finished run found, with each cluster's verdict: a distinct group, or a stretch of a gradient."""
+    study = study_of(services().runs.get(actor(), run_id))
+    result, verdicts = study.result, cluster_verdicts(study.result.cluster_distinct)
+    clusters = [
+        {
+            "number": number,
+            "name": study.names.get(number, ""),
+            "verdict": verdicts.get(number),
+            "members": result.neuron[study.members(number)].tolist(),
+        }
+        for number in study.clusters
+    ]
+    others = {status: result.neuron[study.status == status].tolist() for status in ("unsure", "alone")}
+    told = {"finding": finding(result, study.noun), "clusters": clusters, "variance_shares": variance_shares(result)}
+    return Overview.model_validate(told | others)
 
 
 @route("GET", "/runs/<run_id>/traces")

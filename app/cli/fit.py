@@ -54,7 +54,7 @@ def run(args: Namespace) -> None:
             evidence = partial(evidence_cards, recording, result, progress, threads)
             write_bundle(Study(result, recording), evidence, args.out, args.file.name, progress=progress)
     if not args.quiet:
-        _tell(result, args.out)
+        _tell(result, "profile" if recording.is_profiles else "neuron", args.out)
 
 
 def _cell(recording: Recording, settings: Settings, text: str) -> tuple[int, int]:
@@ -65,9 +65,10 @@ def _cell(recording: Recording, settings: Settings, text: str) -> tuple[int, int
     return names.index(condition) * (settings.scope != "bin"), (int(number) - 1) * (settings.scope != "condition")
 
 
-def _tell(result: Result, folder: Path) -> None:
-    clusters, alone = max(int(result.cluster.max()), 0), int((result.cluster == 0).sum())
-    print(f"Neurons: {len(result.neuron)}. Clusters: {clusters}. Alone: {alone}. Excluded: {len(result.excluded)}.")
+def _tell(result: Result, noun: str, folder: Path) -> None:
+    from cofire.app.overview import finding
+
+    print(*finding(result, noun), sep="\n")
     for neuron, why in list(result.excluded.items())[:10]:
         print(f"  {neuron} is excluded: {why}")
     print(*result.notes, result.verdict.message, f"The results are in {folder}", sep="\n")

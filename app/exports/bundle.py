@@ -19,9 +19,11 @@ from cofire.app.figures import FIGURES
 from cofire.app.figures.chart import Empty, colour, numbers
 from cofire.app.figures.paper import to_paper
 from cofire.app.figures.study import Study
+from cofire.app.overview import finding
 from cofire.app.rankings import RANKINGS, offered
 from cofire.app.view import View
-from cofire.app.wording import CARD_WORDS, CHECK_WORDS, headline, meaning, named, population
+from cofire.app.wording import CARD_WORDS, CHECK_WORDS, meaning, named
+from cofire.core.census import census
 from cofire.core.findings.cards import Card
 from cofire.core.findings.pairs import call_pairs
 from cofire.core.outputs import made_by, to_csv, write_outputs
@@ -30,9 +32,10 @@ from cofire.core.readers import native
 
 REPORT, BUNDLE = "report.html", "bundle.zip"
 MOST_CLUSTERS, MOST_LISTED = 8, 12  # drawn one by one; rows of a list in the report
+OPENING = ("map", "variance", "dimensions")
 COMMON = ("coclustering", "fitted-correlation", "raw-correlation", "atlas", "flow", "pair-probabilities")
 OF_MODELS = ("jump", "block-correlation", "block-intervals", "contribution", "dendrogram", "spreads", "factor-numbers")
-PER_CLUSTER = ("members", "psth", "residuals", "mean-profile", "loadings")
+PER_CLUSTER = ("members", "strength", "psth", "residuals", "mean-profile", "loadings")
 
 
 def write_bundle(
@@ -67,9 +70,9 @@ def write_bundle(
         notes=notes,
         study=study,
         result=result,
-        headline=headline(study),
+        finding=finding(result, study.noun),
+        census=census(result),
         meaning=meaning(result.settings),
-        population=population(study),
         calls=call_pairs(result.coclustering, result.pair_prior, view.together, view.apart),
         rankings=[(RANKINGS[name][0], RANKINGS[name][1](study, view, MOST_LISTED)) for name in offered(study)],
         cards={card.cluster: card for card in cards},
@@ -101,6 +104,7 @@ def write_bundle(
 
 def _wanted(study: Study) -> Iterator[tuple[str, str, View]]:
     """The part of the report, the figure and its view."""
+    yield from (("overview", name, View()) for name in OPENING)
     yield from (("overall", name, View()) for name in COMMON + OF_MODELS)
     for cluster in study.clusters[:MOST_CLUSTERS]:
         yield from ((f"cluster-{cluster}", name, View(cluster=cluster)) for name in PER_CLUSTER)

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from cofire.app.exports.arrays import to_mat, to_netcdf
-from cofire.app.exports.tables import all_tables, cluster_table, evidence_table, to_xlsx, whole_list
+from cofire.app.exports.tables import all_tables, evidence_table, plain_tables, to_xlsx, whole_list
 from cofire.app.figures.chart import Chart, numbers
 from cofire.app.figures.study import Study
 from cofire.app.rankings import offered
 from cofire.app.view import View
 from cofire.core.findings.cards import Card
-from cofire.core.outputs import Table, membership_table, summary_json, to_csv
+from cofire.core.outputs import Table, summary_json, to_csv
 
 FIGURE_FORMATS = ("svg", "pdf", "png", "csv")
 
@@ -19,8 +19,7 @@ def run_files(study: Study, view: View, cards: Sequence[Card] = ()) -> dict[str,
     """By name, the function that makes each file, apart from result.npz. The lists take the view's cut-offs."""
     result = study.result
     tables: dict[str, Callable[[], Table]] = {
-        "membership": partial(membership_table, result, study.recording.metadata),
-        "clusters": partial(cluster_table, study),
+        **plain_tables(study),
         **{name: partial(whole_list, study, view, name) for name in offered(study)},
         **({"evidence": partial(evidence_table, cards)} if cards else {}),
     }

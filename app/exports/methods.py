@@ -3,9 +3,11 @@
 import shlex
 from typing import Any
 
+from cofire.app.exports.background import background_sentences, edge_sentences
 from cofire.app.figures.study import Study
 from cofire.app.wording import meaning
 from cofire.core.models import MODELS
+from cofire.core.plan import TRIAL_SHARE
 from cofire.core.readers.names import counted
 from cofire.core.result import Result
 from cofire.core.settings import applicable
@@ -20,6 +22,16 @@ SCOPES = {
     "condition": "Each condition was fitted by itself.",
     "bin": "Each bin was fitted by itself.",
 }
+STRENGTHS = (
+    "Each cluster had a strength that could differ by bin, by condition or by both, and could be zero; its prior was "
+    "the same in every bin."
+)
+BINDER = "The reported clusters minimise the expected Binder loss."
+ESTIMATE = (
+    "The clustering of least expected Binder loss was refined until each cluster's members were the neurons with a "
+    "probability above 1/2 of being in it. Another neuron was called alone if that had a probability above 1/2, and "
+    "otherwise unsure."
+)
 LINKS = {
     "poisson": "Counts were Poisson with private overdispersion, and each neuron's log rate",
     "binary": "Each bin counted as a spike or none, and each neuron's logit",
@@ -30,6 +42,8 @@ def command(result: Result) -> str:
     """Every setting is spelled out, and the length is fixed, since the run may have been extended."""
     draws = result.verdict.draws if result.verdict.draws >= FEWEST_DRAWS else None
     values: dict[str, Any] = result.settings.model_dump() | {"draws": draws}
+    if not result.sampler and result.settings.model == "block":
+        values["population"] = "off"  # the release stored "on", and fitted none
     words = ["cofire", "fit", DATA, "--out", "reproduced"]
     for name in applicable(result.settings.model):
         if values[name] not in (None, ()):
@@ -52,6 +66,8 @@ def methods(study: Study) -> str:
     )
     if not entry.profiles:
         sentences.append(SCOPES[settings.scope if study.cells > 1 else "overall"])
+    if result.sampler and settings.scope == "linked" and study.cells > 1:
+        sentences.append(STRENGTHS)
     if settings.noise_model == "cluster":
         sentences.append("The neurons of a cluster shared one noise variance.")
     if "basis" in entry.options:
@@ -61,14 +77,11 @@ def methods(study: Study) -> str:
         sentences.append("Each profile was standardised.")
     if settings.clusters != "auto":
         sentences.append(f"At most {counted(settings.clusters, 'cluster')} were allowed.")
-    if "population_share" in result.extras:
-        share = float(result.extras["population_share"])
-        sentences.append(
-            f"Factors common to the population were fitted with the clusters, and carried {share:.1%} of the variance."
-        )
+    if not entry.profiles:
+        sentences += background_sentences(result)
     if not entry.baseline:
-        sentences += [_sampling(result), meaning(settings), "The reported clusters minimise the expected Binder loss."]
-    return " ".join([*sentences, *result.notes])
+        sentences += [*_refits(result), _sampling(result), meaning(settings), ESTIMATE if result.sampler else BINDER]
+    return " ".join([*sentences, *edge_sentences(result), *result.notes])
 
 
 def _data(study: Study) -> str:
@@ -99,6 +112,16 @@ def _preparation(study: Study, whitened: bool) -> str:
     if whitened:
         steps.append(" Residuals had their extremes limited, and were whitened across bins and against slow drift.")
     return "".join(steps)
+
+
+def _refits(result: Result) -> list[str]:
+    """The release chose its share of the trials by a measure that it did not store."""
+    if not result.sampler or result.settings.preset == "paper" or MODELS[result.settings.model].profiles:
+        return []
+    return [
+        f"A chain was a series of independent refits, each to a random {TRIAL_SHARE:.0%} of every condition's trials.",
+        *["No material rise of the log posterior was found within the refits' kept draws."] * result.converged,
+    ]
 
 
 def _sampling(result: Result) -> str:

@@ -61,8 +61,8 @@ class RunInfo(Info):
     state: Literal["queued", "running", "done", "failed", "cancelled"]
     active: bool
     progress: float = Field(description="From 0 to 1; an estimate, since a run decides its own length.")
-    message: str = Field(description="The verdict, why the run waits, or why it failed.")
-    verdict: dict[str, Any] | None
+    message: str = Field(description="Whether the run has converged, why it waits, or why it failed.")
+    verdict: dict[str, Any] | None = Field(description="On convergence. Each cluster's verdict is in the overview.")
     version: str | None = Field(description="Null until there is a result; changes when the run is extended.")
     notes: str
     clusters: dict[int, ClusterName]

@@ -160,7 +160,7 @@ def _held_out(
     once = " Only one half finds it by itself." * (len(tests) == 1)
     beaten = sum(test.p < SIGNIFICANT for test in tests)
     told = " and ".join(
-        f"{test.correlation:.2f} (null {test.null:.2f}, p {'=' if test.p > 0.005 else '≤'} {test.p:.3f})"
+        f"{test.correlation:z.2f} (null {test.null:z.2f}, p {'=' if test.p > 0.005 else '≤'} {test.p:.3f})"
         for test in tests
     )
     detail = f"Mean correlation above the learned background {told}.{once}"

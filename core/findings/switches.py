@@ -36,10 +36,10 @@ def sure_switches(result: Result) -> list[Switch]:
                 continue
             partners[cluster * (cluster != home)] = partner = int(members[0])
             usually, cells = result.coclustering[neuron, partner], result.together([neuron, partner])
-            if cluster == home and usually > CALLED and len(members) > 1:
-                goes_on = result.together(members[:2].tolist()) > CALLED
-                where[moved[..., neuron] & (cells < APART) & goes_on] = 0
-            elif cluster != home and usually < APART:
+            left = (cells < APART) & (result.together(members[:2].tolist()) > CALLED) & (len(members) > 1)
+            if cluster == home and (cells > CALLED).any():
+                where[moved[..., neuron] & left] = 0
+            elif cluster != home and (usually < APART or left.any()):
                 where[(places == cluster) & (cells > CALLED)] = cluster
         if np.sum(where >= 0) >= fewest:
             to = int(np.bincount(where[where >= 0]).argmax())

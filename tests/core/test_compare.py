@@ -43,6 +43,17 @@ def test_neurons_are_matched_by_id_and_those_that_moved_are_named():
         compare(first, reference(np.array(["x", "y"]), np.array([1, 1])))
 
 
+def test_an_unsure_neuron_has_not_moved_and_is_no_reference():
+    sure = reference(np.array(list("abcdef")), np.array([1, 1, 1, 2, 2, 0]))
+    chances = np.eye(4)[sure.cluster]
+    chances[2] = 0.1, 0.45, 0.45, 0
+    torn = reference(sure.neuron, np.array([1, 1, 0, 2, 2, 0]))._replace(membership=chances)
+    found, back = compare(torn, sure), compare(sure, torn)
+    assert found.neuron[found.first_unsure].tolist() == back.neuron[back.second_unsure].tolist() == ["c"]
+    assert not found.moved.any() and not back.moved.any()
+    assert (found.error_rate, back.error_rate) == pytest.approx((0.55 / 9, 0))
+
+
 @pytest.mark.parametrize(("clusters", "columns"), [(1, 30), (3, 30), (3, 500), (7, 100), (7, 500)])
 def test_jump_statistic_finds_the_planted_number(clusters, columns):
     rng = np.random.default_rng(clusters)

@@ -1,6 +1,7 @@
 """What release 0.1.0 stored opens whole. Every expected value is one that the release itself gave.
 
-Today's answers may hold more than the release's did: further keys, columns, arrays and sentences.
+Today's answers may hold more than the release's did: further keys, columns, arrays and sentences. They also tell apart the
+neurons that the release called alone: some are unsure.
 """
 
 import csv
@@ -71,7 +72,10 @@ def assert_answers_as_then(lab, released, under):
     for file in files:
         path = file.relative_to(released / "answers").as_posix()
         asked = path + lab.selection if "/figures/" in path else path if "/files/" in path else path[: -len(".json")]
-        assert_holds(decoded(path, lab.call("GET", asked).data), decoded(path, file.read_bytes()), path)
+        now = decoded(path, lab.call("GET", asked).data)
+        if file.name == "summary.json":
+            now["alone"] += now["unsure"]
+        assert_holds(now, decoded(path, file.read_bytes()), path)
 
 
 def assert_lists_as_then(lab, released):
@@ -89,6 +93,9 @@ def test_a_finished_run_has_the_tables_figures_and_methods_that_it_had(old_lab, 
     result = runs.result(old_lab.owner, run_id)
     text = methods(Study(result, runs.recording(old_lab.owner, run_id)))
     assert not [sentence for sentence in re.split(r"(?<=\.) ", old_lab.methods[name]) if sentence not in text]
+    assert ("fitted without a learned background" in text) == (name.split("-")[0] not in ("profile", "ward", "mixture"))
+    assert not re.search("distinct group|stretch|unsure|80%", text)
+    assert {one["verdict"] for one in old_lab.call("GET", f"runs/{run_id}/overview").json["clusters"]} <= {None}
 
     def options(line):
         return set(re.findall(r"--\S+ \S+", line))

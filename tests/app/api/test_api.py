@@ -107,6 +107,17 @@ def test_every_export_of_the_page_is_offered(server, call, small_recording):
     assert rest.download(f"/jobs/{power['id']}/figures/power.png").startswith(b"\x89PNG")
 
 
+def test_the_overview_agrees_with_the_membership_table(server, call, small_recording):
+    run = f"/runs/{server.run(server.recording(small_recording), draws=100)}"
+    call("PUT", f"{run}/clusters/2", 204, json={"name": "Late"})
+    overview = call("GET", f"{run}/overview")
+    rows = list(csv.DictReader(Rest(server).download(f"{run}/files/membership.csv").decode().splitlines()))
+    places = {neuron: (str(one["number"]), one["verdict"]) for one in overview["clusters"] for neuron in one["members"]}
+    assert places == {row["neuron"]: (row["cluster"], row["verdict"]) for row in rows if row["status"] == "member"}
+    assert overview["alone"] == [row["neuron"] for row in rows if row["status"] == "alone"]
+    assert len(overview["finding"]) == 3 and overview["clusters"][1]["name"] == "Late"
+
+
 def test_mistakes_are_told_in_a_sentence(server, call, small_recording):
     runs = f"/recordings/{server.recording(small_recording)}/runs"
     assert "settings.chains" in call("POST", runs, 400, json={"settings": {"chains": 0}})["error"]

@@ -42,7 +42,9 @@ def test_fit_passes_its_options_on_and_exits_0_without_convergence(file, tmp_pat
     assert main(["fit", file, "--out", str(tmp_path / "new/out"), *options]) == 0
     summary = json.loads((tmp_path / "new/out/summary.json").read_text())
     assert summary["settings"].items() >= {"by": "overall", "clusters": 3, "population": "off", "draws": 30}.items()
-    assert not summary["converged"] and summary["message"] in capsys.readouterr().out
+    told = capsys.readouterr().out
+    assert not summary["converged"] and summary["message"] in told
+    assert "distinct group" in told.splitlines()[0] and "the background was turned off" in told.splitlines()[1]
 
 
 @pytest.mark.parametrize(

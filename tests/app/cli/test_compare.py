@@ -33,6 +33,21 @@ def test_a_reference_table_in_another_order(folder, capsys):
     assert "Error rate: 0.000\nNeurons that moved: 0" in capsys.readouterr().out
 
 
+def test_verdicts_and_unsure_neurons_are_named(tmp_path, capsys):
+    chances = np.eye(4)[[1, 1, 1, 2, 2, 0]]
+    chances[5] = 0.2, 0.4, 0.4, 0
+    both = {"neuron": np.array(list("abcdef")), "cluster_distinct": np.array([True, False])}
+    np.savez(tmp_path / "1.npz", cluster=[1, 1, 1, 2, 2, 0], membership=chances, **both)
+    np.savez(tmp_path / "2.npz", cluster=[1, 1, 2, 2, 2, 1], **both)
+    command = ["compare", str(tmp_path / "1.npz"), str(tmp_path / "2.npz")]
+    assert main(command) == 0
+    told = capsys.readouterr().out
+    assert "moved: 1\n  c: 1 (distinct group) -> 2 (stretch of a gradient)\nUnsure" in told and told.endswith(": f\n")
+    assert main([*command, "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["unsure"], found["moved"][0]["second_verdict"]) == (["f"], "stretch of a gradient")
+
+
 def test_what_is_no_result_is_refused(folder, capsys):
     assert main(["compare", str(folder / "data.npz"), str(folder / "1")]) == 2
     assert "is not a result" in capsys.readouterr().err

@@ -64,24 +64,28 @@ def test_one_artefact_trial_fails(world):
     assert outcomes(recording, hit[0], preset="paper", noise="neuron", clusters=12)[1]["More than one trial"] == "fail"
 
 
-def test_the_population_is_taken_out_however_many_factors_it_may_have():
-    recording = simulate(replace(WORLD, gain=0.6, coupling=0.5), seed=5).recording
-    result = fit(recording, by="overall", draws=200)
+@pytest.mark.parametrize("smooth", [{"cloud": 0.35}, {"ring": 0.35}, {"gain": 0.3}])
+def test_slices_of_smooth_variability_fail_with_or_without_a_verdict(smooth):
+    recording = simulate(Experiment(neurons=40, directions=4, repeats=24, bins=4, **smooth), seed=7).recording
+    result = fit(recording, by="overall", population="off", refits=2)
+    cards = evidence_cards(recording, result)
+    assert cards and all(card.checks[0][:2] == ("A group with an edge", "fail") for card in cards)
+    for card in evidence_cards(recording, replace(result, cluster_distinct=None, cluster_edge=None)):
+        checks = {check.name: check.outcome for check in card.checks}
+        assert checks["A group with an edge"] == "untested" and checks["Beats drift on held-out trials"] != "pass"
 
-    def held_out_correlation(population):
-        settings = result.settings.model_copy(update={"population": population})
-        detail = evidence_cards(recording, replace(result, settings=settings))[0].checks[3].detail
-        return float(detail.split()[2])
 
-    on, two, off = map(held_out_correlation, ("on", 2, "off"))
-    assert abs(two - on) < abs(off - on) / 3
+def test_groups_on_a_background_have_an_edge_and_beat_it():
+    recording = simulate(replace(WORLD, neurons=40, cloud=0.25, gain=0.2), seed=5).recording
+    cards = evidence_cards(recording, fit(recording, by="overall", refits=4))
+    for name in ("A group with an edge", "Beats drift on held-out trials"):
+        assert [check.outcome for card in cards for check in card.checks if check.name == name] == ["pass", "pass"]
 
 
 def test_drift_does_not_beat_the_null_and_a_shared_signal_does():
-    rng = np.random.default_rng(0)
-    drift, nobody = np.linspace(-1.5, 1.5, 90)[:, None], np.empty((0, 90, 3))
-    drifting = [drift_preserving_test(drift + rng.standard_normal((5, 90, 3)), nobody, rng) for _ in range(40)]
+    rng, drift = np.random.default_rng(0), np.linspace(-1.5, 1.5, 90)[:, None]
+    drifting = [drift_preserving_test(drift + rng.standard_normal((5, 90, 3)), rng) for _ in range(40)]
     assert min(test.correlation for test in drifting) > 0.3
     assert sum(test.p < 0.05 for test in drifting) <= 6
     shared = drift + 0.5 * rng.standard_normal((90, 3)) + rng.standard_normal((5, 90, 3))
-    assert drift_preserving_test(shared, nobody, rng).p == 0.005
+    assert drift_preserving_test(shared, rng).p == 0.005

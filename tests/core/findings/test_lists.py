@@ -1,5 +1,6 @@
 """The ranked lists, on recordings whose answer is known."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -10,6 +11,7 @@ from cofire.core.findings.counts import cluster_counts, prior_clusters
 from cofire.core.findings.decoding import decoding_groups
 from cofire.core.findings.groups import cut_off, stable_groups
 from cofire.core.findings.pairs import apart_pairs, call_pairs, lone_neurons, switching_pairs, tally_cells
+from cofire.core.findings.switches import sure_switches
 from cofire.core.settings import Settings
 from cofire.core.simulate import Experiment, demo, simulate
 
@@ -49,6 +51,49 @@ def test_every_switching_pair_holds_the_switcher(fitted):
     assert {frozenset(pair) for pair in switching_pairs(tally, result.pair_prior)} == {
         frozenset((switcher, one)) for one in partners
     }
+
+
+def switchers(recording, **settings):
+    """Those that the atlas names, and the switching pairs."""
+    result = fit(recording, refits=2, **settings)
+    pairs = switching_pairs(tally_cells(result, 0.8, 0.2), result.pair_prior)
+    return result, [switch.neuron for switch in sure_switches(result)], pairs.tolist()
+
+
+@pytest.mark.parametrize("by", ["linked", "bin"])
+def test_a_cluster_that_vanishes_has_not_switched(by):
+    truth = simulate(Experiment(neurons=30, directions=4, repeats=40, bins=4, sizes=(6, 5), coupling=0.5, late=1), 1)
+    result, named, pairs = switchers(truth.recording, by=by)
+    together = result.together(np.flatnonzero(truth.home == 1)[:2].tolist())
+    assert together[:, :2].max() < 0.2 and together[:, 2:].min() > 0.8
+    assert (named, pairs) == ([], [])
+
+
+def test_a_neuron_switches_even_where_its_own_cluster_also_vanishes():
+    world = Experiment(neurons=30, directions=4, repeats=30, sizes=(6, 5), coupling=0.5, late=1, switchers=1)
+    truth = simulate(world, 1)
+    (switcher,) = np.flatnonzero((truth.home == 1) & (truth.cell_cluster == 2).any(axis=(0, 1)))
+    _, named, pairs = switchers(truth.recording)
+    assert named == [switcher] and len(pairs) >= 5 and all(switcher in pair for pair in pairs)
+
+
+def test_a_tight_pair_that_goes_loose_has_not_switched():
+    truth = simulate(Experiment(neurons=24, directions=4, repeats=30, bins=4, sizes=(5,), coupling=0.5), 2)
+    counts, (unit, copy) = truth.recording.counts, np.flatnonzero(truth.home == 0)[:2]
+    copied = np.random.default_rng(0).binomial(counts[unit].astype(int), [0.95, 0.95, 0.15, 0])
+    counts[copy] = copied + np.random.default_rng(1).poisson(
+        counts[unit].mean() * np.array([0.05, 0.05, 0.85, 1]), copied.shape
+    )
+    result, named, pairs = switchers(truth.recording)
+    assert result.coclustering[unit, copy] > 0.8 and (named, pairs) == ([], [])
+
+
+def test_an_unsure_neuron_is_not_listed_as_lone(fitted):
+    truth, result, tally = fitted
+    neuron, chances = lone_neurons(tally, result.pair_prior)[0], result.membership.copy()
+    chances[neuron, [0, -1]] = 0.4, 0.6
+    lone = lone_neurons(tally_cells(replace(result, membership=chances), 0.8, 0.2), result.pair_prior)
+    assert neuron not in lone and len(lone) == np.sum(truth.home == 0) - 1
 
 
 @pytest.mark.parametrize("by", ["linked", "cell"])
