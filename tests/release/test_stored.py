@@ -1,7 +1,7 @@
 """What release 0.1.0 stored opens whole. Every expected value is one that the release itself gave.
 
-Today's answers may hold more than the release's did: further keys, columns, arrays and sentences. They also tell apart the
-neurons that the release called alone: some are unsure.
+Today's answers may hold more than the release's did: further keys, columns, arrays and sentences. They also
+tell apart the neurons that the release called alone: some are unsure.
 """
 
 import csv
