@@ -48,7 +48,7 @@ def assert_holds(now, then, place=""):
         np.testing.assert_allclose(now, then, rtol=1e-4, atol=1e-5, err_msg=place, strict=True)
     elif isinstance(then, np.ndarray):
         np.testing.assert_array_equal(now, then, err_msg=place, strict=True)
-    elif place.endswith("/r_hat"):  # the release gave the bulk R-hat, and today's is the larger of that and the folded
+    elif re.search("/diagnostics/.*/r_hat$", place):  # now the larger of the release's bulk R-hat and the folded one
         assert now >= then - 1e-4, place
     else:  # another processor may round a table's last digit the other way
         assert now == (pytest.approx(then, rel=1e-4, abs=1.1e-3, nan_ok=True) if type(then) is float else then), place
