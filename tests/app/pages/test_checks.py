@@ -36,7 +36,7 @@ def test_a_count_model_from_the_form_to_its_views(server, page, figures, title, 
     sparse = Experiment(neurons=9, directions=2, repeats=100, bins=2, sizes=(5,), coupling=1.0, rate=0.4)
     run = fit_from_the_form(server, page, simulate(sparse, 1).recording, title)
     page.goto(f"{server.url}/runs/{run}?tab=clusters")
-    expect(page.get_by_text("1 cluster holds 5 neurons")).to_be_visible()
+    expect(page.get_by_text("1 distinct group holds 5 of 9 neurons")).to_be_visible()
     page.get_by_role("link", name="Model", exact=True).click()
     expect(figures.title("spreads")).to_contain_text(link)
     page.get_by_role("link", name="Atlas", exact=True).click()
@@ -49,7 +49,7 @@ def test_a_two_factor_cluster_is_shown_as_one(server, page, figures):
     run = fit_from_the_form(server, page, planted(1)[0], "Several factors per cluster")
     page.goto(f"{server.url}/runs/{run}?tab=model")
     expect(figures.drawn("factor-numbers")).to_contain_text("2 factors")
-    expect(figures.title("factor-plane")).to_have_text("Cluster 1: loadings")
+    expect(figures.title("factor-plane")).to_have_text("Group 1: loadings")
 
 
 def test_the_liechty_baseline_runs_from_the_form(server, page, figures, small_recording):
@@ -76,6 +76,7 @@ def test_tuning_takes_angles_where_the_labels_are_words(server, page, figures, s
     page.keyboard.press("Enter")
     expect(page.locator("#finding-tuning")).to_contain_text("neurons are cosine tuned")
     expect(figures.drawn("preferred-directions")).to_contain_text("Cluster 1")
+    expect(page.get_by_role("table", name="Clusters")).to_contain_text("Group 1")
     assert len(save(page.get_by_role("link", name="neurons.csv")).read_text().splitlines()) == 13
 
 
