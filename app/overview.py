@@ -44,11 +44,12 @@ def _clusters(result: Result, noun: str) -> str:
     tested = result.cluster_distinct is not None
     kept = sizes if result.cluster_distinct is None else sizes[result.cluster_distinct]
     kind, stretches = "distinct group" if tested else "cluster", len(sizes) - len(kept)
+    everyone = counted(analysed, f"analysed {noun}" if analysed < len(result.cluster) else noun)
     if len(kept):
-        hold = "holds" if len(kept) == 1 else "hold"
-        text = f"{counted(len(kept), kind)} {hold} {kept.sum():,} of {counted(analysed, noun)}"
+        hold, part = "holds" if len(kept) == 1 else "hold", "all" if kept.sum() == analysed else f"{kept.sum():,} of"
+        text = f"{counted(len(kept), kind)} {hold} {part} {everyone}"
     else:
-        text = f"No {kind}s were found among {counted(analysed, noun)}"
+        text = f"No {kind}s were found among {everyone}"
     if result.draws.shape[1] > 1:
         text += " over the recording as a whole"
     if stretches:
@@ -94,7 +95,7 @@ def _limit(result: Result) -> str:
 def _without_background(result: Result) -> str:
     entry, share = MODELS[result.settings.model], float(result.extras.get("population_share", 0))
     if entry.profiles:
-        return "This model compares mean profiles, so it was fitted without a background and tests for no edges."
+        return "This model compares mean profiles, not shared variability, so it was fitted without a background."
     if result.sampler == 0:
         who = "This run of release 0.1.0"
     else:
@@ -111,4 +112,4 @@ def _others(result: Result, noun: str) -> str:
         text = f"Beyond the background, {text}"
     if unsure:
         text += f", and the place of {unsure:,} is unsure"
-    return text + f"; {excluded:,} more could not be analysed" * (excluded > 0) + "."
+    return text + f"; {counted(excluded, noun)} could not be analysed" * (excluded > 0) + "."

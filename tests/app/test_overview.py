@@ -59,10 +59,10 @@ def test_every_number_in_the_sentences_is_that_of_the_arrays(fitted, seed):
         distinct, sizes = result.cluster_distinct, np.bincount(result.cluster[result.cluster > 0])[1:]
         assert told("# distinct group", answer) == distinct.sum()
         assert answer.startswith("No distinct groups") == (not distinct.any())
-        assert told("holds? # of", answer) == sizes[distinct].sum()
+        assert told("holds? (?:all )?#", answer) == sizes[distinct].sum()
         assert told("# stretch", answer) == (~distinct).sum()
         assert told("; #( more)? lie", answer) == sizes[~distinct].sum()
-        assert told("# neurons", answer) == np.sum(result.cluster >= 0)
+        assert told("# (analysed )?neurons", answer) == np.sum(result.cluster >= 0)
         assert ("not converged" in answer) == (result.verdict.status == "not converged")
         assert (", but" in answer) == (result.verdict.status != "converged")
 
@@ -77,7 +77,7 @@ def test_every_number_in_the_sentences_is_that_of_the_arrays(fitted, seed):
         for pattern, status in (
             ("# neurons? (is|are) alone", "alone"),
             ("# is unsure", "unsure"),
-            ("# more", "excluded"),
+            ("# neurons? could not", "excluded"),
         ):
             assert told(pattern, others) == np.sum(result.status == status)
 
