@@ -11,9 +11,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from cofire.core import Settings, fit
-from cofire.core.background import candidate_dimensions
+from cofire.core.background import candidate_groups
 from cofire.core.background.edges import edge_measures
-from cofire.core.background.sparse_directions import sparse_directions
 from cofire.core.models.factor.model import FactorModel
 from cofire.core.panels import contrasts
 from cofire.core.posterior.coclustering import CALLED
@@ -27,7 +26,7 @@ def experiment(seed: int) -> tuple[str, Experiment]:
     rng, kind = np.random.default_rng(seed), KINDS[seed % len(KINDS)]
     neurons, sizes = int(rng.choice([24, 40, 63, 80, 120, 200])), ()
     if kind == "none" or seed // len(KINDS) % 2:
-        size = int(rng.choice([3, 5, 7, 10, neurons // 5, neurons // 3, neurons // 2 if kind == "none" else 6]))
+        size = int(rng.choice([2, 3, 5, 7, 10, neurons // 5, neurons // 3, neurons // 2 if kind == "none" else 6]))
         share = rng.choice([0.5, 0.8, 1, 1]) if kind == "none" else rng.uniform(0.3, 0.8)
         sizes = (size,) * int(np.clip(share * neurons // size, 1, 12))
     smooth = {
@@ -61,8 +60,7 @@ def labelled_directions(seed: int) -> list[tuple[np.ndarray, bool]]:
     model, rng = FactorModel(recording, Settings()), np.random.default_rng(seed)
     panel = model.panels[0]
     reach, home = model.reach(panel), home[panel.neurons]
-    found, hints = candidate_dimensions(contrasts(recording, model.residuals, panel, rng).data, rng)
-    directions = sparse_directions(found, reach, hints)
+    found, directions = candidate_groups(contrasts(recording, model.residuals, panel, rng).data, reach, rng)
     if not directions.size:
         return []
     energy = found.z_scores(directions) ** 2 - 1
@@ -100,8 +98,10 @@ def errors(seeds: range) -> None:
         counts = home.max(), (real & distinct).sum(), (real & ~distinct).sum(), (~pure).sum(), (~pure & distinct).sum()
         for name in (kind, "under 50 neurons" if planned.neurons < 50 else "50 neurons or more", "all"):
             rows[name].append(np.array([1, *counts, (~pure & distinct).any(), called.sum(), false.sum()]))
-    print("| Background | Recordings | True groups | Found as distinct | Found as a stretch | Clusters that are no group "
-          "| Of these, called distinct | Recordings with such an error | False calls in distinct groups |")  # fmt: skip
+    print(
+        "| Background | Recordings | True groups | Found as distinct | Found as a stretch | Clusters that are no group "
+        "| Of these, called distinct | Recordings with such an error | False calls in distinct groups |"
+    )
     for name, part in rows.items():
         total = np.sum(part, axis=0)
         print(f"| {name} | {' | '.join(map(str, total[:7]))} | {total[8] / max(total[7], 1):.1%} |")

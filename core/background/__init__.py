@@ -12,9 +12,12 @@ from cofire.core.background.dimensions import (
     true_sizes,
     with_clusters,
 )
-from cofire.core.background.sparse_directions import group_directions
+from cofire.core.background.edges import edge_evidence
+from cofire.core.background.sparse_directions import nearest_sparse, sparse_directions
+from cofire.core.background.spreads import followers
 from cofire.core.models.factor.chains import quick_clusters
 
+LEAST_EDGE = -1.5  # log odds. Below them a direction is left to the background; above, its clusters get a verdict
 WEAK = 4.0  # times the least size that can be seen. A weaker dimension may be part of a group, with the rest unseen
 TOUCHED = 0.1  # the share of a cluster's weights in the dimensions, from which the background could take it
 
@@ -39,7 +42,7 @@ class Background(NamedTuple):
 
     @property
     def true_loadings(self) -> np.ndarray:
-        """The same without what chance adds to each factor's size, and signed so that they are positive on the whole."""
+        """The same without what chance adds to each factor's size, and signed to be positive on the whole."""
         values = self.found.values @ self.turn**2
         loadings = self.loadings * np.sqrt(true_sizes(values, len(self.loadings) / self.found.columns) / (values - 1))
         return loadings * np.where(loadings.sum(axis=0) < 0, -1, 1)
@@ -68,17 +71,26 @@ def learn_background(data: np.ndarray, reach: np.ndarray, most: int, rng: np.ran
         return Background(
             Dimensions(np.zeros((neurons, 0)), np.zeros(0), np.zeros(0), np.ones(neurons), columns), np.zeros((0, 0))
         )
-    found, hints = candidate_dimensions(data, rng)
-    return beside_groups(found, group_directions(found, reach, hints), most)
+    found, groups = candidate_groups(data, reach, rng)
+    # A gradient's stretches are sparse too. Each one that goes back makes the background predict the others better.
+    while groups.size and (edge := edge_evidence(found, groups, groups, reach)).min() < LEAST_EDGE:
+        groups = groups[:, edge > max(edge.min(), 2 * LEAST_EDGE)]
+    return beside_groups(found, groups, most)
 
 
-def candidate_dimensions(data: np.ndarray, rng: np.random.Generator) -> tuple[Dimensions, np.ndarray]:
-    """The shared dimensions, with room for weak clusters, and those clusters' directions in them."""
+def candidate_groups(data: np.ndarray, reach: np.ndarray, rng: np.random.Generator) -> tuple[Dimensions, np.ndarray]:
+    """The shared dimensions, with room for weak clusters, and the sparse directions among them."""
     correlation = data @ data.T / data.shape[1]
     found = shared_dimensions(correlation, data.shape[1])
     weights = _weak_clusters(found, correlation, rng)
     found = with_clusters(found, correlation, weights)
-    return found, found.vectors.T @ weights
+    groups = sparse_directions(found, reach, weights)
+    if not groups.size:
+        return found, groups
+    # A dimension too weak to be found blurs the groups that it touches. Their outsiders' loadings reveal it.
+    cores = found.vectors @ groups * followers(found.z_scores(groups))
+    found = with_clusters(found, correlation, cores / np.linalg.norm(cores, axis=0))
+    return found, nearest_sparse(found, found.vectors.T @ cores)
 
 
 def _weak_clusters(found: Dimensions, correlation: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 MARGIN = 2.0  # Tracy-Widom units above the Marchenko-Pastur edge; chance passes it about once in a hundred
 LEAST_NOISE = 0.05  # or two copies of one neuron would have none
 ROUNDS, SPARE = 10, 8  # of subspace iteration, and the directions followed besides those that have passed
-LEAST_OUTSIDE = 0.15  # the share of a cluster's weights that must lie outside the dimensions for it to need its own
+LEAST_OUTSIDE = 0.04  # the share of a cluster's weights that must lie outside the dimensions for it to need its own
 LEAST_SIZE = 3.0  # of what the cluster shares there, in standard errors of one correlation
 
 

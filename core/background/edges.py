@@ -1,7 +1,7 @@
 """The test for an edge: is a direction a distinct group's, or a stretch of a gradient?
 
 Along a gradient, neurons that are alike in all else load alike, and loadings fade by degrees. At a group's edge they
-drop to nothing. Four measures of this are weighed by a logistic regression that `benchmarks/edges.py` fits to
+drop to nothing. Five measures of this are weighed by a logistic regression that `benchmarks/edges.py` fits to
 simulated recordings.
 """
 
@@ -10,12 +10,10 @@ from scipy.linalg import null_space
 from scipy.special import logsumexp
 
 from cofire.core.background.dimensions import Dimensions
-from cofire.core.background.spreads import log_group, log_smooth, normal
+from cofire.core.background.spreads import CLEAR, followers, is_broad, log_group, log_smooth, normal
 
-WEIGHTS = np.array([0.73, 0.36, 0.84, -3.84, -3.81])  # the intercept, then one for each column of `edge_measures`
+WEIGHTS = np.array([-1.84, 0.34, 1.02, -2.82, -5.05, -1.06])  # the intercept, then one for each column of `edge_measures`
 NEIGHBOURS = 3
-BROAD, FEW = 0.15, 4  # a broad cluster has over this share of the neurons, and over so many
-CLEAR = 3.0  # a z-score
 MOST_CONTRAST = 8.0  # nats per member; beyond it the simulations have no gradient at all
 _SIZES = np.geomspace(0.05, 2, 20)  # of a loading, over the typical member's
 _SHARES = np.geomspace(0.002, 0.95, 12)  # of the neurons that load at all
@@ -38,18 +36,19 @@ def edge_evidence(found: Dimensions, directions: np.ndarray, protected: np.ndarr
 def verdicts(found: Dimensions, directions: np.ndarray, protected: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """`edge_evidence`, but no more for a broad cluster than the evidence that it is no slice of a smooth spread."""
     scores = found.z_scores(directions)
-    broad = [np.sum(np.abs(z) >= max(0.4 * _typical(z, z), CLEAR)) > max(FEW, BROAD * len(z)) for z in scores.T]
+    broad = is_broad(followers(scores).sum(axis=0), len(scores))
     sparse = log_group(scores) - log_smooth(found, protected[:, :0], scores, reach)
     return np.minimum(edge_evidence(found, directions, protected, reach), np.where(broad, sparse, np.inf))
 
 
 def edge_measures(found: Dimensions, directions: np.ndarray, protected: np.ndarray, reach: np.ndarray) -> np.ndarray:
-    """Direction x 4.
+    """Direction x 5.
 
     1. Contrast: per member, the nats by which members and outsiders beat a smooth spread of loadings.
     2. Gap: the evidence that loadings gather away from zero instead of fading to it, on an arcsinh scale.
     3. How well the neurons most alike in all other dimensions predict a neuron's loading, as a correlation.
     4. The same in the background alone. Where every neuron has a group, the other groups predict by elimination.
+    5. The logarithm of the share of the neurons that load on it. A stretch is seldom narrow.
     """
     scores, rate = found.z_scores(directions), np.sqrt(reach**2 + 0.01)[:, None]
     place = (found.vectors * np.sqrt(found.values - 1) / rate).astype(np.float32)
@@ -57,13 +56,10 @@ def edge_measures(found: Dimensions, directions: np.ndarray, protected: np.ndarr
     background = place @ null_space(found.factor_mixtures(protected).T).astype(np.float32)
     near_in_background, distances = _nearest(_distances(background)), _distances(place)
     contrast = log_group(scores) - log_smooth(found, protected[:, :0], scores, reach, pay=False)
-    measures = np.zeros((directions.shape[1], 4))
-    for row, z, axis, nats in zip(measures, scores.T, axes.T, contrast, strict=True):
-        sizes = z / rate[:, 0]
-        row[:2] = (
-            min(nats / np.sum(np.abs(z) >= 0.4 * _typical(z, z)), MOST_CONTRAST),
-            np.arcsinh(_gap(z, rate[:, 0]) / 2),
-        )
+    members, measures = followers(scores).sum(axis=0), np.zeros((directions.shape[1], 5))
+    measures[:, 0], measures[:, 4] = np.minimum(contrast / members, MOST_CONTRAST), np.log(members / len(scores))
+    for row, z, axis in zip(measures, scores.T, axes.T, strict=True):
+        sizes, row[1] = z / rate[:, 0], np.arcsinh(_gap(z, rate[:, 0]) / 2)
         if len(axis) > 1 and row[0] < MOST_CONTRAST:
             along = place @ axis.astype(np.float32)
             row[2] = _correlation(sizes, sizes[_nearest(distances - (along[:, None] - along) ** 2)].mean(axis=0))

@@ -8,34 +8,31 @@ import numpy as np
 from scipy.linalg import qr
 
 from cofire.core.background.dimensions import Dimensions
-from cofire.core.background.edges import edge_evidence
-from cofire.core.background.spreads import kurtosis, log_group, log_smooth
+from cofire.core.background.spreads import followers, is_broad, kurtosis, log_group, log_smooth
 
 STARTS = 24  # from the neurons that share most, and as many from all the others
 STEPS = 20
-# The log odds of an edge below which a direction is left to the background. Above it the clusters get their own verdict.
-LEAST_EDGE = -1.0
+MOSTLY = 0.5  # of a direction's squared length
+LOW_CUT, HIGH_CUT = 0.25, 0.6  # of a typical member's loading
 
 
-def group_directions(found: Dimensions, reach: np.ndarray, hints: np.ndarray) -> np.ndarray:
+def sparse_directions(found: Dimensions, reach: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Dimension x group: unit vectors, which need not be orthogonal, since groups may overlap or be correlated.
 
     Args:
-        hints: dimension x hint, further directions to start from.
+        known: neuron x cluster weights of clusters found otherwise. A narrow one needs no further evidence.
     """
-    groups = sparse_directions(found, reach, hints)
-    # A gradient's stretches are sparse too. Each one that goes back makes the background predict the others better.
-    while groups.shape[1] and (edge := edge_evidence(found, groups, groups, reach)).min() < LEAST_EDGE:
-        groups = groups[:, edge >= LEAST_EDGE]
-    return groups
-
-
-def sparse_directions(found: Dimensions, reach: np.ndarray, hints: np.ndarray) -> np.ndarray:
-    count = len(found.values)
+    count, hints = len(found.values), found.vectors.T @ known
     accepted = np.zeros((count, 0))
+    if not count:
+        return accepted
+    narrow = nearest_sparse(found, hints[:, ~is_broad(np.count_nonzero(known, axis=0), len(known))])
+    accepted = independent(narrow[:, ~is_broad(followers(found.z_scores(narrow)).sum(axis=0), len(known))])
     while (before := accepted.shape[1]) < count:
-        starts = _starts(found.vectors @ _without(accepted))
-        candidates = _distinct(sharpen(found, starts if before else np.c_[hints, starts]))
+        starts = np.c_[hints, _starts(found.vectors @ _without(accepted))]
+        # A high first cut parts groups that a start mixes; a low one keeps a large group whole.
+        cuts = np.repeat([HIGH_CUT, LOW_CUT], starts.shape[1])
+        candidates, hints = _distinct(sharpen(found, np.c_[starts, starts], cuts)), hints[:, :0]
         scores = found.z_scores(candidates)
         as_group = log_group(scores)
         hopeful = np.flatnonzero(as_group > log_smooth(found, accepted, scores, reach))
@@ -47,19 +44,36 @@ def sparse_directions(found: Dimensions, reach: np.ndarray, hints: np.ndarray) -
     return accepted
 
 
-def sharpen(found: Dimensions, directions: np.ndarray) -> np.ndarray:
+def nearest_sparse(found: Dimensions, directions: np.ndarray) -> np.ndarray:
+    """Each direction sharpened, which takes in a cluster's guests, unless that makes it another direction."""
+    plain = _unit(directions)
+    sharp = sharpen(found, plain, np.full(plain.shape[1], LOW_CUT))
+    return np.where((sharp * plain).sum(axis=0) ** 2 > MOSTLY, sharp, plain)
+
+
+def independent(directions: np.ndarray) -> np.ndarray:
+    """Those that do not lie mostly along the ones before them."""
+    basis, kept = np.zeros((len(directions), 0)), []
+    for place, direction in enumerate(directions.T):
+        new = direction - basis @ (basis.T @ direction)
+        if new @ new > 1 - MOSTLY:
+            basis = np.c_[basis, new / np.linalg.norm(new)]
+            kept.append(place)
+    return directions[:, kept]
+
+
+def sharpen(found: Dimensions, directions: np.ndarray, first_cuts: np.ndarray) -> np.ndarray:
     """Turn each direction to the sparse one nearest to it, by dropping its small loadings again and again."""
     vectors, variances = found.vectors.astype(np.float32), (found.errors**2).astype(np.float32)
     directions = directions.astype(np.float32)
     for step in range(STEPS):
-        loadings = vectors @ _unit(directions)
+        directions = _unit(directions)
+        loadings = vectors @ directions
         squares = loadings * loadings
         fourths = squares * squares
-        # The cut starts high, which parts groups that the start mixes, and ends below a group's weakest members.
-        cut = np.maximum(
-            (0.6 if step < STEPS // 3 else 0.25) ** 2 * fourths.sum(axis=0), 6 * variances @ _unit(directions) ** 2
-        )
-        cut = np.minimum(cut, 0.5 * squares.max(axis=0))
+        # Squared, the cut is relative to the typical member, but above the noise and below the largest loading.
+        cut = (first_cuts.astype(np.float32) if step < STEPS // 3 else LOW_CUT) ** 2 * fourths.sum(axis=0)
+        cut = np.minimum(np.maximum(cut, 6 * variances @ directions**2), 0.5 * squares.max(axis=0))
         directions = vectors.T @ (loadings * fourths / (fourths + cut * cut + 1e-30))
     return _unit(directions.astype(float))
 

@@ -8,11 +8,10 @@ from scipy.linalg import solve_triangular
 from cofire.core.background import Background, beside_groups, member_weights
 from cofire.core.background.dimensions import Dimensions, shared_dimensions, true_sizes, with_clusters
 from cofire.core.background.edges import verdicts
-from cofire.core.background.sparse_directions import sharpen, sparse_directions
+from cofire.core.background.sparse_directions import MOSTLY, independent, nearest_sparse, sparse_directions
 from cofire.core.posterior.covariance import with_background
 from cofire.core.posterior.description import Description
 
-MOSTLY = 0.5  # of a direction's squared length
 CLEAR = 3.5  # the z-score from which an outsider's loading on a cluster counts as shared variance
 
 
@@ -37,7 +36,7 @@ def split_variability(data: np.ndarray, reach: np.ndarray, most: int, cluster: n
     np.fill_diagonal(fitted, 1)
     members, weights = cluster[:, None] == np.arange(1, cluster.max(initial=0) + 1), member_weights(fitted, cluster)
     found = with_clusters(shared_dimensions(sample, data.shape[1]), sample, weights)
-    directions = _directions(found, weights)
+    directions = nearest_sparse(found, found.vectors.T @ weights)
     protected = _protected(found, reach, members, directions)
     background = beside_groups(found, protected, most)
     smooth = background.true_loadings
@@ -57,25 +56,11 @@ def split_variability(data: np.ndarray, reach: np.ndarray, most: int, cluster: n
     return Parts(background, smooth, loading, edge, np.c_[variance, 1 - variance.sum(axis=1)], correlation)
 
 
-def _directions(found: Dimensions, weights: np.ndarray) -> np.ndarray:
-    """Each cluster's direction among the shared dimensions. Sharpening takes in the neurons that also follow it."""
-    plain = found.vectors.T @ weights
-    if not plain.size:
-        return plain
-    plain /= np.linalg.norm(plain, axis=0)
-    sharp = sharpen(found, plain)
-    return np.where((sharp * plain).sum(axis=0) ** 2 > MOSTLY, sharp, plain)
-
-
 def _protected(found: Dimensions, reach: np.ndarray, members: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    """Orthonormal directions that span the clusters' own, and any further ones that lie on one cluster's members."""
-    further = sparse_directions(found, reach, directions[:, :0]) if members.size else directions
-    basis = np.zeros((len(found.values), 0))
-    for direction in (*directions.T, *further.T[(members.T @ (found.vectors @ further) ** 2 > MOSTLY).any(axis=0)]):
-        new = direction - basis @ (basis.T @ direction)
-        if new @ new > 1 - MOSTLY:
-            basis = np.c_[basis, new / np.linalg.norm(new)]
-    return basis
+    """The clusters' own directions, and any further ones that lie on one cluster's members."""
+    further = sparse_directions(found, reach, members[:, :0]) if members.size else directions
+    on_one = (members.T @ (found.vectors @ further) ** 2 > MOSTLY).any(axis=0)
+    return independent(np.c_[directions, further[:, on_one]])
 
 
 def _loadings(shape: np.ndarray, weights: np.ndarray, fitted: np.ndarray, left: np.ndarray) -> np.ndarray:

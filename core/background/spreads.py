@@ -5,6 +5,8 @@ from scipy.special import gammaln
 
 from cofire.core.background.dimensions import Dimensions
 
+CLEAR = 2.8  # a z-score
+BROAD, FEW = 0.15, 4  # a broad cluster has over this share of the neurons, and over so many
 MOST_MEMBERS = 2 / 3  # what more of the neurons share is background
 # A member's loading over the typical one's is log-normal: mostly of this spread, and now and then of a wider one.
 MEMBER_SPREAD, WIDE_SPREAD, WIDE_SHARE = 0.35, 0.9, 0.1
@@ -25,13 +27,21 @@ def kurtosis(scores: np.ndarray) -> np.ndarray:
     return (squares * squares).sum(axis=0) / (squares.sum(axis=0) ** 2 + 1e-300)
 
 
+def followers(scores: np.ndarray) -> np.ndarray:
+    """Neuron x direction: whose z-score is above the noise, and above a quarter of a typical member's."""
+    size = np.abs(scores)
+    typical = np.sqrt(kurtosis(scores) * (scores**2).sum(axis=0))
+    return size >= np.minimum(np.maximum(0.25 * typical, CLEAR), 0.7 * size.max(axis=0))
+
+
+def is_broad(members: np.ndarray, neurons: int) -> np.ndarray:
+    """Whether clusters of these sizes could be slices of a spread over all the neurons."""
+    return members > max(FEW, BROAD * neurons)
+
+
 def log_group(scores: np.ndarray) -> np.ndarray:
     """Per direction, the log density of its z-scores if they are those of members and of outsiders."""
-    size = np.abs(scores)
-    cut = np.minimum(
-        np.maximum(0.25 * np.sqrt(kurtosis(scores) * (scores**2).sum(axis=0)), 2.5), 0.7 * size.max(axis=0)
-    )
-    member = size >= cut
+    size, member = np.abs(scores), followers(scores)
     members = member.sum(axis=0)
     typical = np.exp((np.log(size + 1e-9) * member).sum(axis=0) / members)
     positive = ((member & (scores > 0)).sum(axis=0) + 0.5) / (members + 1)
