@@ -4,21 +4,25 @@ from collections.abc import Callable
 
 import numpy as np
 
-MOST_BLOCKS = 12
+FEWEST_BLOCKS, MOST_BLOCKS = 4, 40
+CLIMBING = 0.7  # standard deviations of the log posterior, by which one warm-up must rise to go on
 LEAST_RISE = 0.5  # standard deviations of the log posterior; a smaller rise moves no probability that matters
 SURE_RISE = 3.5  # standard errors
 
 
 def settle(run: Callable[[], np.ndarray]) -> np.ndarray:
-    """Run blocks of sweeps until one's mean log posterior is no higher than the last's, and then one more.
+    """Run blocks of sweeps, half as many again each time, until the last half is no higher than the quarter before it.
 
-    `run` gives a block's trace. Returns the first and the last three, so that every warm-up's trace has one length.
+    The windows grow with the run, so a slow climb shows as well as a quick one. `run` gives a block's trace. Returns
+    those of the first block and the last three, so that every warm-up's trace has one length.
     """
-    blocks = [run(), run(), run()]
-    while blocks[-1][:, 0].mean() > blocks[-2][:, 0].mean() and len(blocks) < MOST_BLOCKS:
-        blocks.append(run())
-    # The block that ends the loop is low by selection, so the kept draws do not start from it.
-    return np.concatenate([blocks[0], *blocks[-2:], run()])
+    blocks = [run() for _ in range(FEWEST_BLOCKS)]
+    while len(blocks) < MOST_BLOCKS:
+        _, before, *last = np.array_split(np.concatenate(blocks)[:, 0], 4)
+        if np.concatenate(last).mean() - before.mean() <= CLIMBING * np.concatenate(last).std():
+            break
+        blocks += [run() for _ in range(len(blocks) // 2)]
+    return np.concatenate([blocks[0], *blocks[-3:]])
 
 
 def remaining_rise(log_posterior: np.ndarray) -> float:

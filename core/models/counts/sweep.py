@@ -7,8 +7,8 @@ from cofire.core.models.counts.effects import update_neuron, update_population
 from cofire.core.models.counts.grid import draw_factors, fill_ratios, rebuild, shift, tabulate
 from cofire.core.models.counts.state import Counts
 from cofire.core.models.factor.linked import Linked
-from cofire.core.models.factor.neuron import SIGN, learn_loadings
-from cofire.core.models.factor.places import draw_components, draw_place
+from cofire.core.models.factor.neuron import SIGN
+from cofire.core.models.factor.places import draw_components, draw_place, learn_from_places
 from cofire.core.sampler.partition import Partition, drop, lift, log_prior
 from cofire.core.sampler.sweeps import count_clusters
 
@@ -36,5 +36,5 @@ def sweep_counts(
         trace[0] += update_neuron(model, neuron, rng)
     for row in range(model.latent):
         update_population(model, row, rng)
-    learn_loadings(linked.own, linked.shared, rng)
+    learn_from_places(linked, partition, rng)
     count_clusters(partition, trace)

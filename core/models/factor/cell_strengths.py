@@ -28,7 +28,7 @@ def cell_strengths(
         return found[WARM_UP:]
     data, labels, scale = left.data[members], cluster[members], left.scale[members, None]
     prior, share = mixture_prior(len(members), clusters), np.clip((loading[members] / scale[:, 0]) ** 2, 0.01, 0.95)
-    start = new_overall(np.zeros((len(data), 0), np.float32), data.shape[1], slot_count(prior), 3.0, 15.0, True)
+    start = new_overall(np.zeros((len(data), 0), np.float32), data.shape[1], slot_count(prior), 4.0, 20.0, True)
     start.own[:, ODDS], start.own[:, SIGN] = share / (1 - share), np.where(loading[members] < 0, -1, 1)
     partition, layout = new_partition(labels, prior), layout._replace(exposure=layout.exposure[members])
     model = new_linked(start, partition, data, layout, prior.components)

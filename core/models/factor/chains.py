@@ -5,7 +5,7 @@ import numpy as np
 from cofire.core.models.base import Batch, Chain
 from cofire.core.models.factor.linked import Layout, Linked, new_linked
 from cofire.core.models.factor.linked_sweep import sweep_linked
-from cofire.core.models.factor.neuron import NEGATIVE, SIGN
+from cofire.core.models.factor.neuron import NEGATIVE, ODDS, SIGN
 from cofire.core.models.factor.overall import new_overall
 from cofire.core.models.sweep_chain import PAPER_DRAWS, Schedule, SweepChain
 from cofire.core.posterior.estimate import number_by_size
@@ -16,13 +16,15 @@ from cofire.core.sampler.sweeps import QUANTITIES
 
 PAPER = Schedule(warm_up=500, split_merges=0, fixed_draws=PAPER_DRAWS)
 OVERALL = Schedule(warm_up=80, split_merges=2, refit_draws=50, start_heat=0.3)
+# No data tell a very faint strength from none. A cluster shares nothing where it is below both of these:
+FAINT_SHARE, FAINT_ODDS = 0.15, 0.04  # of its greatest strength; and its members' mean odds, about their correlation
 
 
 class OverallChain(SweepChain):
     """One clustering for all the columns of data with this Gram matrix."""
 
     def __init__(self, gram: np.ndarray, columns: int, prior: Prior) -> None:
-        model = new_overall(gram, columns, slot_count(prior), alpha=3.0, beta=15.0, learning=True)
+        model = new_overall(gram, columns, slot_count(prior), alpha=4.0, beta=20.0, learning=True)
         model.shared[NEGATIVE] = 0.2
         super().__init__(model, prior, np.abs(model.gram), OVERALL._replace(split_merges=2 + len(gram) / 100))
 
@@ -71,7 +73,10 @@ class LinkedChain(Chain):
 
 def shown_labels(linked: Linked, homes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The homes, and cell x neuron labels. Where a cluster shares nothing, its members are alone."""
-    slots, shares = np.abs(linked.cells.visits.T), linked.cells.strength > 0
+    slots, strength = np.abs(linked.cells.visits.T), linked.cells.strength
+    sizes = np.bincount(homes, minlength=strength.shape[1])
+    odds = np.bincount(homes, linked.own[:, ODDS], len(sizes)) / np.maximum(sizes, 1)
+    shares = (strength > FAINT_SHARE * strength.max(axis=0)) | (strength * odds > FAINT_ODDS)
     visits = slots * np.take_along_axis(shares, slots, axis=1)
     return (homes * shares.any(axis=0)[homes]).astype(np.uint8), visits.astype(np.uint8)
 

@@ -16,6 +16,10 @@ from cofire.core.models.factor.strengths import StrengthScratch, new_strength_sc
 from cofire.core.sampler import lanes
 from cofire.core.sampler.partition import Partition
 
+# The prior probability that a neuron ever leaves home. Were it learned, real recordings would raise it until visits
+# fitted the noise of every cell.
+RESTLESS = 0.005
+
 
 class Layout(NamedTuple):
     bounds: np.ndarray  # cell c has columns bounds[c] to bounds[c + 1]
@@ -28,8 +32,10 @@ class Linked(NamedTuple):
     shared: np.ndarray
     cells: Cells  # its `visits` are the paths
     restless: np.ndarray  # per neuron
+    used: np.ndarray  # scratch, per neuron
     trips: np.ndarray  # per neuron: the visits to clusters that its path starts
     components: np.ndarray  # log p(K)
+    log_odds: float  # the prior's, that a neuron is restless
     bins: int
     sums: CellSums
     strengths: StrengthScratch
@@ -50,8 +56,10 @@ def new_linked(
         start.shared,
         cells,
         np.zeros(neurons, bool),
+        np.zeros(neurons, bool),
         np.zeros(neurons, np.int64),
         components,
+        np.log(RESTLESS / (1 - RESTLESS)),
         layout.bins,
         sums,
         new_strength_scratch(cells),

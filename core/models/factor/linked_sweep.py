@@ -7,7 +7,7 @@ from cofire.core.models.factor import neuron as single
 from cofire.core.models.factor.cell_sums import enter, fill_ratios, gather, leave, log_shared, rebuild
 from cofire.core.models.factor.linked import Linked
 from cofire.core.models.factor.neuron import ALPHA, BETA, GAIN, ODDS, SIGN
-from cofire.core.models.factor.places import draw_components, draw_place
+from cofire.core.models.factor.places import draw_components, draw_place, learn_from_places
 from cofire.core.models.factor.strengths import draw_strengths, tabulate
 from cofire.core.sampler import lanes
 from cofire.core.sampler.arithmetic import accept, log
@@ -36,7 +36,7 @@ def sweep_linked(
         trace[0] += _adapt(model, neuron, rng)
         enter(model.sums, model.cells, model.own, neuron)
     trace[0] += log_shared(model.sums, clusters) + log_prior(partition)
-    single.learn_loadings(model.own, model.shared, rng)
+    learn_from_places(model, partition, rng)
     count_clusters(partition, trace)
 
 

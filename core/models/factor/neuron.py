@@ -22,8 +22,8 @@ GAIN_SHAPE, GAIN_RATE = 1.0, 0.5  # gain^2 ~ Gamma: vague, for standardised data
 MOST_ODDS = 1e3  # two copies of one neuron would otherwise drive the noise to 0
 NEGATIVE_PRIOR = (1.0, 3.0)  # Beta prior on the share of negative loadings
 # rho^2 ~ Beta(alpha, beta), learned within these bounds. Loadings near 0 would let pure noise join any cluster.
-ALPHA_RANGE = (1.5, 8.0)
-MEAN_RANGE = (0.03, 0.8)
+ALPHA_RANGE = (3.0, 8.0)
+MEAN_RANGE = (0.07, 0.8)
 
 
 @inline
@@ -84,27 +84,34 @@ def log_beta(alpha: float, beta: float) -> float:
 
 
 @step
-def learn_loadings(own: np.ndarray, shared: np.ndarray, rng: np.random.Generator) -> None:
-    """Update the prior of the loadings' sizes and signs from all neurons' loadings.
+def learn_loadings(own: np.ndarray, shared: np.ndarray, used: np.ndarray, rng: np.random.Generator) -> None:
+    """Update the prior of the loadings' sizes and signs from those that are `used`, and draw the others from it.
 
-    Log alpha and the logit of the mean of rho^2 are uniform within their bounds.
+    Log alpha and the logit of the mean of rho^2 are uniform within their bounds. The unused loadings are left out of
+    the update because they only echo the prior, and would hold it in place.
     """
-    neurons = len(own)
-    negatives, log_shares, log_rests = 0, 0.0, 0.0
-    for neuron in range(neurons):
-        negatives += own[neuron, SIGN] < 0
-        log_shares += log(own[neuron, ODDS] / (1 + own[neuron, ODDS]))
-        log_rests -= log(1 + own[neuron, ODDS])
+    neurons, negatives, log_shares, log_rests = 0, 0, 0.0, 0.0
+    for neuron in range(len(own)):
+        if used[neuron]:
+            neurons += 1
+            negatives += own[neuron, SIGN] < 0
+            log_shares += log(own[neuron, ODDS] / (1 + own[neuron, ODDS]))
+            log_rests -= log(1 + own[neuron, ODDS])
     shared[NEGATIVE] = rng.beta(NEGATIVE_PRIOR[0] + negatives, NEGATIVE_PRIOR[1] + neurons - negatives)
     for _ in range(4):
         alpha, beta = shared[ALPHA], shared[BETA]
-        common = exp(2 * rng.standard_normal() / math.sqrt(neurons))
-        new_alpha, new_beta = alpha * common, beta * common * exp(rng.standard_normal() / math.sqrt(neurons))
+        common = exp(2 * rng.standard_normal() / math.sqrt(4 + neurons))
+        new_alpha, new_beta = alpha * common, beta * common * exp(rng.standard_normal() / math.sqrt(4 + neurons))
         mean = new_alpha / (new_alpha + new_beta)
         if ALPHA_RANGE[0] < new_alpha < ALPHA_RANGE[1] and MEAN_RANGE[0] < mean < MEAN_RANGE[1]:
             change = (new_alpha - alpha) * log_shares + (new_beta - beta) * log_rests
             if accept(change - neurons * (log_beta(new_alpha, new_beta) - log_beta(alpha, beta)), rng):
                 shared[ALPHA], shared[BETA] = new_alpha, new_beta
+    for neuron in range(len(own)):
+        if not used[neuron]:
+            odds = rng.standard_gamma(shared[ALPHA]) / rng.standard_gamma(shared[BETA])
+            own[neuron, ODDS] = min(odds, MOST_ODDS / 2)
+            own[neuron, SIGN] = -1.0 if rng.random() < shared[NEGATIVE] else 1.0
 
 
 @step

@@ -150,7 +150,7 @@ def _refresh(model: Overall, partition: Partition, rng: np.random.Generator) -> 
     if model.learning:
         for place in range(1, partition.tally[CLUSTERS] + 1):
             _flip(model, partition.labels, partition.slots[place], rng)
-        single.learn_loadings(model.own, model.shared, rng)
+        single.learn_loadings(model.own, model.shared, partition.labels, rng)
 
 
 @step

@@ -9,12 +9,10 @@ from cofire.core.models.factor.cell_sums import (
     exponentiate_ratios,
 )
 from cofire.core.models.factor.linked import Linked
-from cofire.core.models.factor.neuron import NEGATIVE, SIGN
+from cofire.core.models.factor.neuron import NEGATIVE, SIGN, learn_loadings
 from cofire.core.models.factor.paths import backward, forward
 from cofire.core.sampler.arithmetic import exponentiate, log, pick
 from cofire.core.sampler.partition import ALONE, MEMBERS, Partition, recount
-
-RESTLESS_PRIOR = (1.0, 6.0)  # Beta prior on the share of neurons that ever leave home
 
 
 @step
@@ -59,11 +57,7 @@ def draw_place(
     sums, own, path = model.sums, model.own, model.cells.visits[neuron]
     floor = exponentiate_ratios(sums, clusters)
     # The other homes' path sums would cost K times more, so one rival is proposed from how each does without leaving.
-    others = -int(model.restless[neuron])
-    for flag in model.restless:
-        others += flag
-    odds = (RESTLESS_PRIOR[0] + others) / (RESTLESS_PRIOR[1] + len(own) - 1 - others)
-    log_odds = log(odds) if len(path) > 1 else -np.inf  # with one cell there is nowhere to roam
+    log_odds = model.log_odds if len(path) > 1 else -np.inf  # with one cell there is nowhere to roam
     rival = _propose_home(model, partition, clusters, rng)
     candidates = (home, rival)
     log_weights, weights = partition.log_weights, partition.weights
@@ -85,6 +79,14 @@ def draw_place(
     negative = home < 0 if home else rng.random() < model.shared[NEGATIVE]
     own[neuron, SIGN] = -1.0 if negative else 1.0
     return home
+
+
+@step
+def learn_from_places(model: Linked, partition: Partition, rng: np.random.Generator) -> None:
+    """Update the loadings' prior. A loading is in use unless its neuron is alone and never leaves."""
+    for neuron in range(len(model.own)):
+        model.used[neuron] = model.restless[neuron] or partition.labels[neuron] != ALONE
+    learn_loadings(model.own, model.shared, model.used, rng)
 
 
 @inline
