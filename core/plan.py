@@ -20,7 +20,6 @@ from cofire.core.settings import Settings
 from cofire.core.stored_settings import resolved
 
 SLICE_SECONDS = 0.25
-TRIAL_SHARE = 0.8  # of each condition's trials that a refit sees
 MOST_NEURONS = 8000  # several N x N matrices are held at once
 MOST_LABELS = 1_000_000  # neurons x cells: every draw keeps that many
 
@@ -146,7 +145,7 @@ def _advance_panel(plan: Plan, chain: int, index: int, number: int, saved: Array
     if plan.refit_draws:
         batches = []
         for rng in generators:
-            refit = model.chain(panel, TRIAL_SHARE, rng)
+            refit = model.chain(panel, model.trial_share, rng)
             warm_up = refit.warm_up(rng).astype(np.float32)
             if not number:
                 return {"trace": warm_up}, {}

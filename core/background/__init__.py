@@ -13,7 +13,7 @@ from cofire.core.background.dimensions import (
     with_clusters,
 )
 from cofire.core.background.edges import edge_evidence
-from cofire.core.background.sparse_directions import nearest_sparse, sparse_directions
+from cofire.core.background.sparse_directions import independent, nearest_sparse, sparse_directions
 from cofire.core.background.spreads import followers
 from cofire.core.models.factor.chains import quick_clusters
 
@@ -83,14 +83,14 @@ def candidate_groups(data: np.ndarray, reach: np.ndarray, rng: np.random.Generat
     correlation = data @ data.T / data.shape[1]
     found = shared_dimensions(correlation, data.shape[1])
     weights = _weak_clusters(found, correlation, rng)
-    found = with_clusters(found, correlation, weights)
-    groups = sparse_directions(found, reach, weights)
+    wider = with_clusters(found, correlation, weights)
+    groups = sparse_directions(wider, reach, weights)
     if not groups.size:
-        return found, groups
-    # A dimension too weak to be found blurs the groups that it touches. Their outsiders' loadings reveal it.
-    cores = found.vectors @ groups * followers(found.z_scores(groups))
+        return found, np.zeros((len(found.values), 0))
+    # Only the groups get further dimensions: their own, or one too weak to be found that blurs them.
+    cores = wider.vectors @ groups * followers(wider.z_scores(groups))
     found = with_clusters(found, correlation, cores / np.linalg.norm(cores, axis=0))
-    return found, nearest_sparse(found, found.vectors.T @ cores)
+    return found, independent(nearest_sparse(found, found.vectors.T @ cores))
 
 
 def _weak_clusters(found: Dimensions, correlation: np.ndarray, rng: np.random.Generator) -> np.ndarray:

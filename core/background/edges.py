@@ -7,14 +7,15 @@ simulated recordings.
 
 import numpy as np
 from scipy.linalg import null_space
-from scipy.special import logsumexp
 
 from cofire.core.background.dimensions import Dimensions
 from cofire.core.background.spreads import CLEAR, followers, is_broad, log_group, log_smooth, normal
 
-WEIGHTS = np.array([-1.84, 0.34, 1.02, -2.82, -5.05, -1.06])  # the intercept, then one for each column of `edge_measures`
+WEIGHTS = np.array(
+    [-1.7, 0.41, 0.99, -3.29, -5.18, -1.04]
+)  # the intercept, then one for each column of `edge_measures`
 NEIGHBOURS = 3
-MOST_CONTRAST = 8.0  # nats per member; beyond it the simulations have no gradient at all
+MOST_CONTRAST = 8.0  # nats per member. Beyond it the two costly measures are left at 0
 _SIZES = np.geomspace(0.05, 2, 20)  # of a loading, over the typical member's
 _SHARES = np.geomspace(0.002, 0.95, 12)  # of the neurons that load at all
 
@@ -59,12 +60,13 @@ def edge_measures(found: Dimensions, directions: np.ndarray, protected: np.ndarr
     members, measures = followers(scores).sum(axis=0), np.zeros((directions.shape[1], 5))
     measures[:, 0], measures[:, 4] = np.minimum(contrast / members, MOST_CONTRAST), np.log(members / len(scores))
     for row, z, axis in zip(measures, scores.T, axes.T, strict=True):
-        sizes, row[1] = z / rate[:, 0], np.arcsinh(_gap(z, rate[:, 0]) / 2)
-        if len(axis) > 1 and row[0] < MOST_CONTRAST:
-            along = place @ axis.astype(np.float32)
-            row[2] = _correlation(sizes, sizes[_nearest(distances - (along[:, None] - along) ** 2)].mean(axis=0))
+        sizes = z / rate[:, 0]
         if background.shape[1]:
             row[3] = _correlation(sizes, sizes[near_in_background].mean(axis=0))
+        if row[0] < MOST_CONTRAST:
+            along, row[1] = place @ axis.astype(np.float32), np.arcsinh(_gap(z, rate[:, 0]) / 2)
+            near = _nearest(distances - (along[:, None] - along) ** 2)
+            row[2] = _correlation(sizes, sizes[near].mean(axis=0)) if len(axis) > 1 else 0.0
     return measures
 
 
@@ -83,7 +85,7 @@ def _gap(z: np.ndarray, rate: np.ndarray) -> float:
 
     def evidence(variants: np.ndarray) -> float:
         logs = np.log(1 - _SHARES + _SHARES * (loaded @ variants)[..., None]).sum(axis=1)
-        return float(logsumexp(logs) - np.log(logs.size))
+        return float(np.logaddexp.reduce(logs, axis=None) - np.log(logs.size))
 
     return evidence(_GATHERED) - evidence(_GRADED)
 

@@ -12,6 +12,8 @@ from cofire.core.background.spreads import followers, is_broad, kurtosis, log_gr
 
 STARTS = 24  # from the neurons that share most, and as many from all the others
 STEPS = 20
+KNOWN = 10.0  # nats in favour of a narrow cluster that a sampler found: its direction was not tuned to look sparse
+LEAST_NEW = 0.25  # the share of a direction's squared length that earlier ones must leave
 MOSTLY = 0.5  # of a direction's squared length
 LOW_CUT, HIGH_CUT = 0.25, 0.6  # of a typical member's loading
 
@@ -20,21 +22,21 @@ def sparse_directions(found: Dimensions, reach: np.ndarray, known: np.ndarray) -
     """Dimension x group: unit vectors, which need not be orthogonal, since groups may overlap or be correlated.
 
     Args:
-        known: neuron x cluster weights of clusters found otherwise. A narrow one needs no further evidence.
+        known: neuron x cluster weights of clusters found otherwise. A narrow one needs less evidence here.
     """
     count, hints = len(found.values), found.vectors.T @ known
     accepted = np.zeros((count, 0))
     if not count:
         return accepted
-    narrow = nearest_sparse(found, hints[:, ~is_broad(np.count_nonzero(known, axis=0), len(known))])
-    accepted = independent(narrow[:, ~is_broad(followers(found.z_scores(narrow)).sum(axis=0), len(known))])
+    narrow = nearest_sparse(found, hints)
+    narrow = narrow[:, ~is_broad(followers(found.z_scores(narrow)).sum(axis=0), len(known))]
     while (before := accepted.shape[1]) < count:
         starts = np.c_[hints, _starts(found.vectors @ _without(accepted))]
         # A high first cut parts groups that a start mixes; a low one keeps a large group whole.
         cuts = np.repeat([HIGH_CUT, LOW_CUT], starts.shape[1])
-        candidates, hints = _distinct(sharpen(found, np.c_[starts, starts], cuts)), hints[:, :0]
+        candidates, hints = np.c_[narrow, _distinct(sharpen(found, np.c_[starts, starts], cuts))], hints[:, :0]
         scores = found.z_scores(candidates)
-        as_group = log_group(scores)
+        as_group = log_group(scores) + KNOWN * (np.arange(scores.shape[1]) < narrow.shape[1])
         hopeful = np.flatnonzero(as_group > log_smooth(found, accepted, scores, reach))
         for place in hopeful[np.argsort(-kurtosis(scores[:, hopeful]))]:
             if as_group[place] > log_smooth(found, accepted, scores[:, [place]], reach)[0]:
@@ -56,7 +58,7 @@ def independent(directions: np.ndarray) -> np.ndarray:
     basis, kept = np.zeros((len(directions), 0)), []
     for place, direction in enumerate(directions.T):
         new = direction - basis @ (basis.T @ direction)
-        if new @ new > 1 - MOSTLY:
+        if new @ new > LEAST_NEW:
             basis = np.c_[basis, new / np.linalg.norm(new)]
             kept.append(place)
     return directions[:, kept]

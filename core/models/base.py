@@ -13,6 +13,8 @@ from cofire.core.posterior.parameters import Named, NamedParameters
 from cofire.core.recording import Recording
 from cofire.core.settings import Settings
 
+MOST_TRIALS = 0.9
+
 
 class Batch(NamedTuple):
     """Consecutive draws of one chain on one panel, over that panel's neurons."""
@@ -76,6 +78,11 @@ class Model(ABC):
 
     def __init__(self, recording: Recording, settings: Settings) -> None:
         self.recording, self.settings = recording, settings
+
+    @property
+    def trial_share(self) -> float:
+        """Of each condition's trials, the share that a refit sees."""
+        return MOST_TRIALS
 
     @abstractmethod
     def pace(self, panel: Panel) -> Pace: ...

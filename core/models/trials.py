@@ -12,6 +12,7 @@ from cofire.core.models import MODELS
 from cofire.core.models.base import Model, Parameters
 from cofire.core.models.factor.cell_strengths import cell_strengths
 from cofire.core.models.factor.linked import Layout
+from cofire.core.models.misfit import share_for
 from cofire.core.panels import Contrasts, Panel, contrasts, split_panels
 from cofire.core.posterior.description import Description
 from cofire.core.prepare import Residuals, exclusions, order_is_lost, residuals, variances
@@ -55,10 +56,14 @@ class TrialModel(Model):
         """Whether neurons that move in opposite ways belong apart."""
         return False
 
+    @property
+    def has_background(self) -> bool:
+        return not self.paper and "population" in MODELS[self.settings.model].options
+
     def most_dimensions(self, neurons: int) -> int:
         """How many dimensions the background may have among so many neurons."""
-        asked = self.settings.population if "population" in MODELS[self.settings.model].options else "off"
-        if self.paper or neurons < NEURONS_PER_FACTOR:
+        asked = self.settings.population
+        if not self.has_background or neurons < NEURONS_PER_FACTOR:
             return 0
         if asked == "auto":
             return neurons
@@ -96,6 +101,16 @@ class TrialModel(Model):
         values[whole.neurons] = (left.data * left.scale[:, None]).reshape(len(data), *values.shape[1:])
         return self.residuals._replace(values=values), len(left.factors)
 
+    @cached_property
+    def trial_share(self) -> float:
+        """Less where the model misfits: its own probabilities are then too sure, and would not hold on other trials."""
+        if not self.has_background:
+            return super().trial_share
+        data, rng = self._whole.data, np.random.default_rng(self.settings.seed)
+        most = self.most_dimensions(len(data))
+        left = learn_background(data, self.reach(self._whole_panel), most, rng).remove(data, rng).data
+        return share_for(left, rng)
+
     def setup_seconds(self, panel: Panel) -> float:
         """About how long it takes to make a chain's data."""
         neurons = len(panel.neurons)
@@ -103,7 +118,7 @@ class TrialModel(Model):
         return 1e-3 + background + neurons * self.columns(panel) * (2e-8 + 2e-11 * neurons)
 
     def describe(self, cluster: np.ndarray, correlation: np.ndarray) -> Description | None:
-        if self.paper or "population" not in MODELS[self.settings.model].options:
+        if not self.has_background:
             return None
         (data, bounds), whole = self._whole, self._whole_panel
         rng, most = np.random.default_rng(self.settings.seed), self.most_dimensions(len(data))

@@ -16,6 +16,7 @@ from cofire.core.sampler.sweeps import QUANTITIES
 
 PAPER = Schedule(warm_up=500, split_merges=0, fixed_draws=PAPER_DRAWS)
 OVERALL = Schedule(warm_up=80, split_merges=2, refit_draws=50, start_heat=0.3)
+QUICK_SWEEPS = 10
 # No data tell a very faint strength from none. A cluster shares nothing where it is below both of these:
 FAINT_SHARE, FAINT_ODDS = 0.15, 0.04  # of its greatest strength; and its members' mean odds, about their correlation
 
@@ -38,15 +39,15 @@ def quick_clusters(correlation: np.ndarray, columns: int, rng: np.random.Generat
     """The labels after a short search, of the neurons that stayed in one cluster through its last sweeps."""
     chain = OverallChain((columns * correlation).astype(np.float32), columns, mixture_prior(len(correlation)))
     chain.start(rng)
-    chain.run(OVERALL.warm_up // 4, rng, heat=OVERALL.start_heat)
-    last = chain.run(OVERALL.warm_up // 4, rng).labels[-5:]
+    chain.run(QUICK_SWEEPS, rng, heat=OVERALL.start_heat)
+    last = chain.run(QUICK_SWEEPS, rng).labels[QUICK_SWEEPS // 2 :]
     return number_by_size(last[-1] * (last == last[-1]).all(axis=0))
 
 
 class LinkedChain(Chain):
     """Starts where the overall model ends, then lets strengths vary and neurons leave home. It is never resumed."""
 
-    BLOCK, REFIT_DRAWS = 4, 16  # sweeps
+    BLOCK, REFIT_DRAWS = 3, 10  # sweeps
 
     def __init__(self, data: np.ndarray, prior: Prior, layout: Layout) -> None:
         self.data, self.layout, self.overall = data, layout, OverallChain(data @ data.T, data.shape[1], prior)
@@ -58,26 +59,28 @@ class LinkedChain(Chain):
         overall = self.overall
         trace = overall.warm_up(rng)
         self.linked = new_linked(overall.model, overall.partition, self.data, self.layout, overall.prior.components)
-        return np.concatenate([trace, settle(lambda: self.sample(self.BLOCK, self.BLOCK, rng).trace)])
+        return np.concatenate([trace, settle(lambda: np.array([self._sweep(rng) for _ in range(self.BLOCK)]))])
+
+    def _sweep(self, rng: np.random.Generator) -> np.ndarray:
+        row = np.zeros(len(QUANTITIES))
+        sweep_linked(self.linked, self.overall.partition, True, row, rng)
+        return row
 
     def sample(self, draws: int, thin: int, rng: np.random.Generator) -> Batch:
-        trace, places, own = np.zeros((draws, len(QUANTITIES))), [], []
-        for draw, row in enumerate(trace):
-            sweep_linked(self.linked, self.overall.partition, True, row, rng)
-            places.append(shown_labels(self.linked, self.overall.partition.labels))
-            if draw % thin == 0:
-                own.append(self.linked.own.astype(np.float32))
-        homes, visits = map(np.array, zip(*places, strict=True))
-        return Batch(trace, homes, np.array(own), np.zeros((len(own), 0), np.float32), visits)
+        labels = self.overall.partition.labels
+        rows = [(self._sweep(rng), *shown_labels(self.linked, labels), self.linked.own.copy()) for _ in range(draws)]
+        trace, homes, visits, own = map(np.array, zip(*rows, strict=True))
+        return Batch(trace, homes, own[::thin], np.zeros((len(own[::thin]), 0)), visits)
 
 
 def shown_labels(linked: Linked, homes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The homes, and cell x neuron labels. Where a cluster shares nothing, its members are alone."""
-    slots, strength = np.abs(linked.cells.visits.T), linked.cells.strength
-    sizes = np.bincount(homes, minlength=strength.shape[1])
+    slots = np.abs(linked.cells.visits.T)
+    sizes = np.bincount(homes, minlength=slots.max() + 1)
     odds = np.bincount(homes, linked.own[:, ODDS], len(sizes)) / np.maximum(sizes, 1)
+    strength = linked.cells.strength[:, : len(sizes)]
     shares = (strength > FAINT_SHARE * strength.max(axis=0)) | (strength * odds > FAINT_ODDS)
-    visits = slots * np.take_along_axis(shares, slots, axis=1)
+    visits = slots * shares[np.arange(len(slots))[:, None], slots]
     return (homes * shares.any(axis=0)[homes]).astype(np.uint8), visits.astype(np.uint8)
 
 
