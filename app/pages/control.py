@@ -48,7 +48,8 @@ def _found(job: JobInfo) -> Any:
         Listing(label="Control", columns=["", "Recording", "Copy"], rows=rows),
         muted(
             "The copy is simulated: each neuron's own values are dealt to other trials. Shared variance, dimensions "
-            "and the maps come from a factor analysis, which takes groups and background together."
+            "and the maps come from a factor analysis, which takes groups and background together. "
+            "A cluster that is too weak to be a dimension looks pale."
         ),
         row(*(download(name, f"/api/v1/jobs/{job.id}/files/{name}") for name in job.files)),
     )

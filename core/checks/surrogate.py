@@ -86,11 +86,8 @@ def _found(counts: Census) -> str:
 
 def _caveats(copy: Copy, results: tuple[Result, Result]) -> list[str]:
     wanted, got = copy.original.share, copy.achieved.share
-    caveats = [
-        f"The fit of the {side} has not converged."
-        for side, one in zip(SIDES, results, strict=True)
-        if not one.converged
-    ]
+    unsettled = [side for side, one in zip(SIDES, results, strict=True) if not one.converged]
+    caveats = [f"The fit has not converged on the {' or on the '.join(unsettled)}."] if unsettled else []
     if not wanted:
         caveats.append(
             "No shared dimension stands out from chance in the recording, so the copy's neurons are independent."

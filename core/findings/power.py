@@ -49,7 +49,7 @@ class Power(NamedTuple):
         sentences += [f"With {c.trials:,} trials, {c.weakest:.2g} would do." for c in self.curves[1:2] if c.weakest]
         if self.dimensions:
             sentences.append(
-                f"That is on top of a smooth background with as much shared variance as these data have among "
+                f"That is on top of a smooth background with about as much shared variance as these data have among "
                 f"{self.neurons} neurons: {self.shared:.1%}, in {counted(self.dimensions, 'dimension')}."
             )
         else:

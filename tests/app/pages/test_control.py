@@ -49,8 +49,9 @@ def test_rest_and_the_command_line_agree_and_an_extension_needs_a_new_control(se
     expect(page.locator("#finding-surrogate")).to_have_count(0)
 
 
-def test_a_model_of_mean_profiles_has_no_control(server, page, small_recording):
-    rest, run = Rest(server), server.run(server.recording(small_recording), model="ward")
+def test_a_model_of_mean_profiles_has_no_control(server, page):
+    recording = simulate(Experiment(neurons=12, repeats=3), 0).recording
+    rest, run = Rest(server), server.run(server.recording(recording), model="ward")
     page.goto(f"{server.url}/runs/{run}?tab=overview")
     expect(page.locator("#finding")).to_be_visible()
     expect(page.get_by_role(**START)).to_have_count(0)

@@ -113,7 +113,7 @@ def test_settings_covariates_power_extend_rename_and_delete(server, page, figure
     page.get_by_placeholder("None").click()
     page.get_by_role("option", name="speed").click()
     page.keyboard.press("Escape")
-    expect(page.locator("#power-found")).to_contain_text("would be found if their correlation is about")
+    expect(page.locator("#power-found")).to_contain_text(re.compile("cluster of 4 neurons .* in 2 dimensions"))
     expect(figures.drawn("power").locator(".swatch")).to_have_text(["48 trials (now)", "96 trials", "192 trials"])
 
     page.click("#fit")
