@@ -7,7 +7,6 @@ from cofire.app.exports.background import background_sentences, edge_sentences
 from cofire.app.figures.study import Study
 from cofire.app.wording import meaning
 from cofire.core.models import MODELS
-from cofire.core.plan import TRIAL_SHARE
 from cofire.core.readers.names import counted
 from cofire.core.result import Result
 from cofire.core.settings import applicable
@@ -115,11 +114,11 @@ def _preparation(study: Study, whitened: bool) -> str:
 
 
 def _refits(result: Result) -> list[str]:
-    """The release chose its share of the trials by a measure that it did not store."""
-    if not result.sampler or result.settings.preset == "paper" or MODELS[result.settings.model].profiles:
+    if result.background_loading is None:
         return []
     return [
-        f"A chain was a series of independent refits, each to a random {TRIAL_SHARE:.0%} of every condition's trials.",
+        "A chain was a series of independent refits, each to a random 50% to 90% of every condition's trials: "
+        "fewer, the more correlation the background and the clusters left unexplained.",
         *["No material rise of the log posterior was found within the refits' kept draws."] * result.converged,
     ]
 

@@ -94,7 +94,7 @@ def test_a_finished_run_has_the_tables_figures_and_methods_that_it_had(old_lab, 
     text = methods(Study(result, runs.recording(old_lab.owner, run_id)))
     assert not [sentence for sentence in re.split(r"(?<=\.) ", old_lab.methods[name]) if sentence not in text]
     assert ("fitted without a learned background" in text) == (name.split("-")[0] not in ("profile", "ward", "mixture"))
-    assert not re.search("distinct group|stretch|unsure|80%", text)
+    assert not re.search("distinct group|stretch|unsure|90%", text)
     assert {one["verdict"] for one in old_lab.call("GET", f"runs/{run_id}/overview").json["clusters"]} <= {None}
 
     def options(line):

@@ -26,6 +26,8 @@ from cofire.app.overview import finding
 from cofire.app.view import View
 from cofire.core import fit
 from cofire.core.findings.evidence import evidence_cards
+from cofire.core.models.base import MOST_TRIALS
+from cofire.core.models.misfit import FEWEST_TRIALS
 from cofire.core.readers import native
 from cofire.core.simulate import Experiment, simulate
 
@@ -65,11 +67,15 @@ def test_every_export_has_the_verdicts(study):
 @pytest.mark.parametrize(
     ("settings", "said", "unsaid"),
     [
-        ({}, ["by chance. ", "80% of every condition", "could be zero", "otherwise unsure"], ["without a learned"]),
+        (
+            {},
+            ["by chance. ", f"{FEWEST_TRIALS:.0%} to {MOST_TRIALS:.0%} of every", "could be zero", "otherwise unsure"],
+            ["without a learned"],
+        ),
         ({"population": "on", "by": "overall"}, ["by chance, up to 1."], ["could be zero"]),
         ({"population": "off"}, ["was turned off"], ["sought above"]),
         ({"preset": "paper"}, ["without a learned background"], ["refits", "distinct group"]),
-        ({"model": "profile"}, ["otherwise unsure"], ["background", "80%"]),
+        ({"model": "profile"}, ["otherwise unsure"], ["background", "90%"]),
     ],
 )
 def test_the_methods_are_those_of_the_run(settings, said, unsaid):
