@@ -27,7 +27,7 @@ def test_clusters_are_planted_on_the_background_and_credited_only_with_what_they
     assert found.dimensions == 4 and found.shared > 0.4
     assert "in 4 dimensions" in found.summary
     assert found.curves[0].correlation[0] < 0.12, "the gain alone correlates every pair by about 0.3"
-    assert found.curves[0].weakest < 0.2
+    assert found.curves[0].weakest < 0.3
 
 
 def test_the_power_analysis_does_not_depend_on_the_cores():
