@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cofire.core import Settings, read
-from cofire.core.models.factor.chains import OverallChain
+from cofire.core.models.factor.chains import OVERALL, OverallChain
 from cofire.core.plan import make_plan
 from cofire.core.sampler.split_merge import new_workspace
 from cofire.core.sampler.tempering import tempered_transition
@@ -21,22 +21,22 @@ STARTS = 12
 VARIANTS = {
     "default": {},
     "no split-merge": {"split_merges": 0},
-    "no annealing": {"START_HEAT": 1.0},
-    "no population factor": {"population": 0},
-    "three times as long": {"STAGE": 3 * OverallChain.STAGE},
+    "no annealing": {"start_heat": 1.0},
+    "three times as long": {"warm_up": 3 * OVERALL.warm_up},
     "with tempered transitions": {"tempered": 3},
 }
 
 
 def search(chain: OverallChain, changes: dict[str, float], rng: np.random.Generator) -> float:
-    vars(chain).update(changes)
-    chain.schedule = chain.schedule._replace(split_merges=changes.get("split_merges", chain.schedule.split_merges))
+    """The mean log posterior of 20 further sweeps, plus the entropy of their labels."""
+    chain.schedule = chain.schedule._replace(**{name: changes[name] for name in changes.keys() - {"tempered"}})
     chain.warm_up(rng)
     ladder, neurons = np.geomspace(1, 0.5, 25), len(chain.partition.labels)
     for _ in range(int(changes.get("tempered", 0))):
         tempered_transition(chain.model, chain.partition, new_workspace(chain.model.own), ladder, neurons, rng)
     chain.periods[:] = 1
-    return chain.evidence(chain.run(20, rng))
+    sweeps = chain.run(20, rng)
+    return float(np.mean(sweeps.trace[:, 0] + sweeps.surprise.sum(axis=1)))
 
 
 def main(paths: list[Path]) -> None:

@@ -41,7 +41,7 @@ def fit(
         try:
             plan = make_plan(recording, settings)
             if refits and plan.refit_draws:
-                plan = replace(plan, slice_draws=plan.refit_draws, fixed_draws=refits * plan.refit_draws)
+                plan = replace(plan, slice_draws=plan.block_draws, fixed_draws=refits * plan.refit_draws)
             slices: list[list[Arrays]] = [[] for _ in plan.units]
             checkpoints: list[Arrays] = [{} for _ in plan.units]
             target = first_target(plan)

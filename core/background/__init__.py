@@ -13,11 +13,13 @@ from cofire.core.background.dimensions import (
     with_clusters,
 )
 from cofire.core.background.edges import edge_evidence
-from cofire.core.background.sparse_directions import independent, nearest_sparse, sparse_directions
+from cofire.core.background.search import independent, nearest_sparse, sparse_directions
 from cofire.core.background.spreads import followers
 from cofire.core.models.factor.chains import quick_clusters
 
 LEAST_EDGE = -1.5  # log odds. Below them a direction is left to the background; above, its clusters get a verdict
+# Where groups cover most neurons, a gain lies almost within their span, and what parts it from them is a faint dimension.
+DOUBTFUL = 2
 WEAK = 4.0  # times the least size that can be seen. A weaker dimension may be part of a group, with the rest unseen
 TOUCHED = 0.1  # the share of a cluster's weights in the dimensions, from which the background could take it
 
@@ -81,7 +83,7 @@ def learn_background(data: np.ndarray, reach: np.ndarray, most: int, rng: np.ran
 def candidate_groups(data: np.ndarray, reach: np.ndarray, rng: np.random.Generator) -> tuple[Dimensions, np.ndarray]:
     """The shared dimensions, with room for weak clusters, and the sparse directions among them."""
     correlation = data @ data.T / data.shape[1]
-    found = shared_dimensions(correlation, data.shape[1])
+    found = shared_dimensions(correlation, data.shape[1], DOUBTFUL)
     weights = _weak_clusters(found, correlation, rng)
     wider = with_clusters(found, correlation, weights)
     groups = sparse_directions(wider, reach, weights)

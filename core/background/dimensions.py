@@ -7,6 +7,8 @@ import numpy as np
 MARGIN = 2.0  # Tracy-Widom units above the Marchenko-Pastur edge; chance passes it about once in a hundred
 LEAST_NOISE = 0.05  # or two copies of one neuron would have none
 ROUNDS, SPARE = 10, 8  # of subspace iteration, and the directions followed besides those that have passed
+DAMPED = 0.7  # of the chance eigenvalue. With all of it, those just above would hardly outgrow the rest
+LEAST_SEEN = 1.3  # the size of a dimension at the margin, over the least that an eigenvector can show
 LEAST_OUTSIDE = 0.04  # the share of a cluster's weights that must lie outside the dimensions for it to need its own
 LEAST_SIZE = 3.0  # of what the cluster shares there, in standard errors of one correlation
 
@@ -42,19 +44,24 @@ def chance_eigenvalue(neurons: int, columns: int) -> float:
     return float(root**2 + MARGIN * root * (columns**-0.5 + neurons**-0.5) ** (1 / 3) / np.sqrt(columns))
 
 
-def shared_dimensions(correlation: np.ndarray, columns: int) -> Dimensions:
-    """Alternate the eigenvectors for the noise with the noise that they leave."""
+def shared_dimensions(correlation: np.ndarray, columns: int, doubtful: int = 0) -> Dimensions:
+    """Alternate the eigenvectors for the noise with the noise that they leave.
+
+    Args:
+        doubtful: how many of the next dimensions to add, although chance could have made them.
+    """
     neurons, rng = len(correlation), np.random.default_rng(0)
     chance, noise = chance_eigenvalue(neurons, columns), np.ones(neurons)
     basis, count = np.zeros((neurons, 0)), SPARE // 2
     for _ in range(ROUNDS):
         width = min(2 * count + SPARE, neurons) if basis.shape[1] < count + SPARE else basis.shape[1]
         basis = np.c_[basis, rng.standard_normal((neurons, width - basis.shape[1]))]
-        values, basis = _refine(correlation, 1 / np.sqrt(noise)[:, None], basis, chance)
+        values, basis = _refine(correlation, 1 / np.sqrt(noise)[:, None], basis, DAMPED * chance)
         count = min(int(np.sum(values > chance)), neurons // 2)
         used = noise
         noise = np.maximum(np.diag(correlation) - noise * (basis[:, :count] ** 2 @ (values[:count] - 1)), LEAST_NOISE)
-    sizes = true_sizes(values[:count], neurons / columns)
+    count = min(count + doubtful * (count > 0), int(np.sum(values > 1)), neurons - 1)
+    sizes = np.maximum(true_sizes(values[:count], neurons / columns), LEAST_SEEN * np.sqrt(neurons / columns))
     errors = np.sqrt((1 + sizes) / (sizes * (sizes + neurons / columns)) / columns)
     return Dimensions(basis[:, :count], values[:count], errors, used, columns)
 
@@ -85,13 +92,13 @@ def with_clusters(found: Dimensions, correlation: np.ndarray, weights: np.ndarra
     return found._replace(vectors=vectors, values=values, errors=errors)
 
 
-def _refine(matrix: np.ndarray, scale: np.ndarray, basis: np.ndarray, chance: float) -> tuple[np.ndarray, np.ndarray]:
-    """One step of subspace iteration, by the Chebyshev polynomial of degree 2 that is small from 0 to `chance`."""
+def _refine(matrix: np.ndarray, scale: np.ndarray, basis: np.ndarray, top: float) -> tuple[np.ndarray, np.ndarray]:
+    """One step of subspace iteration, by the Chebyshev polynomial of degree 2 that is small from 0 to `top`."""
 
     def times(vectors: np.ndarray) -> np.ndarray:
         return scale * (matrix @ (scale * vectors).astype(matrix.dtype))
 
-    once = times(basis) / chance
-    basis = np.linalg.qr(8 * (times(once) / chance - once) + basis)[0]
+    once = times(basis) / top
+    basis = np.linalg.qr(8 * (times(once) / top - once) + basis)[0]
     values, turn = np.linalg.eigh(basis.T @ times(basis))
     return values[::-1], basis @ turn[:, ::-1]

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from cofire.core.background import Background, beside_groups, member_weights
+from cofire.core.background import DOUBTFUL, Background, beside_groups, member_weights
 from cofire.core.background.dimensions import Dimensions, shared_dimensions, true_sizes, with_clusters
 from cofire.core.background.edges import verdicts
-from cofire.core.background.sparse_directions import MOSTLY, independent, nearest_sparse, sparse_directions
+from cofire.core.background.search import MOSTLY, independent, nearest_sparse, sparse_directions
 from cofire.core.posterior.covariance import with_background
 from cofire.core.posterior.description import Description
 
@@ -35,7 +35,7 @@ def split_variability(data: np.ndarray, reach: np.ndarray, most: int, cluster: n
     sample, fitted = data @ data.T / data.shape[1], np.nan_to_num(fitted).astype(float)
     np.fill_diagonal(fitted, 1)
     members, weights = cluster[:, None] == np.arange(1, cluster.max(initial=0) + 1), member_weights(fitted, cluster)
-    found = with_clusters(shared_dimensions(sample, data.shape[1]), sample, weights)
+    found = with_clusters(shared_dimensions(sample, data.shape[1], DOUBTFUL), sample, weights)
     directions = nearest_sparse(found, found.vectors.T @ weights)
     protected = _protected(found, reach, members, directions)
     background = beside_groups(found, protected, most)

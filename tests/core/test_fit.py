@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from cofire.core import InputError, Recording, Result, Settings, fit, outputs
+from cofire.core import plan as plan_module
 from cofire.core.plan import advance, make_plan
 from cofire.core.posterior.estimate import number_by_size
 from cofire.core.simulate import Experiment, demo, simulate
@@ -145,10 +146,13 @@ def test_continuous_signals_give_back_their_correlations_and_signs():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(60))
-def test_any_small_recording_gives_a_sound_result_or_a_clear_refusal(seed):
+def test_any_small_recording_gives_a_sound_result_or_a_clear_refusal():
+    assert 30 < sum(map(is_fitted_soundly, range(60))) < 60
+
+
+def is_fitted_soundly(seed):
     rng = np.random.default_rng(seed)
-    shape = rng.choice([2, 3, 11]), rng.choice([4, 7, 25]), rng.choice([1, 2, 5])
+    shape = rng.choice([2, 3, 11, 25]), rng.choice([4, 7, 25]), rng.choice([1, 2, 5])
     counts = rng.poisson(rng.choice([0.1, 1, 30], (shape[0], 1, 1)), shape).astype(float)
     counts[0] = counts[-1] if seed % 3 == 0 else counts[0]
     counts[rng.random(shape) < rng.choice([0, 0.4])] = np.nan
@@ -160,7 +164,7 @@ def test_any_small_recording_gives_a_sound_result_or_a_clear_refusal(seed):
         result = fit(Recording(counts, rng.integers(rng.choice([1, 4]), size=shape[1])), chains=2, draws=100, **options)
     except InputError as error:
         assert "Fewer than two neurons" in str(error) or "repeats" in str(error)
-        return
+        return False
     kept = result.cluster >= 0
     assert np.all((np.diag(result.coclustering) == 1) == kept)
     assert 0 <= np.nanmin(result.coclustering) <= np.nanmax(result.coclustering) <= 1
@@ -168,6 +172,11 @@ def test_any_small_recording_gives_a_sound_result_or_a_clear_refusal(seed):
     np.testing.assert_allclose(result.membership[kept].sum(axis=1), 1)
     assert np.isfinite(result.trace).all()
     json.dumps(outputs.summary(result), allow_nan=False)
+    assert (result.probability[np.isin(result.status, ["member", "alone"])] > 0.5).all()
+    assert (result.probability[result.status == "unsure"] <= 0.5).all()
+    np.testing.assert_allclose(result.variance_parts[kept].sum(axis=1), 1, atol=1e-5)
+    assert np.isfinite(result.cluster_edge).all() and np.isfinite(result.cell_strength_interval).all()
+    return True
 
 
 def test_the_order_of_the_neurons_does_not_matter(small):
@@ -183,6 +192,18 @@ def test_the_seed_alone_decides_the_draws(small):
     longer = fit(recording, threads=1, draws=result.verdict.draws + 55)
     np.testing.assert_array_equal(longer.trace[:, : result.verdict.draws], result.trace)
     assert not np.array_equal(fit(recording, seed=1).trace[:, :10], result.trace[:, :10])
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "bin"}, {"preset": "paper", "clusters": 3, "by": "overall"}])
+def test_no_estimate_of_time_changes_the_result(small, options, monkeypatch):
+    """One block to a slice resumes every chain from a checkpoint, where four to a slice run it on unbroken."""
+    results, cuts = [], []
+    for seconds in (1e-9, 1e9):
+        monkeypatch.setattr(plan_module, "SLICE_SECONDS", seconds)
+        cuts.append(make_plan(small[0], Settings(**options)).slice_draws)
+        results.append(vars(fit(small[0], **options)))
+    assert cuts[0] < cuts[1]
+    np.testing.assert_equal(*results)
 
 
 @pytest.mark.parametrize("options", [{}, {"preset": "paper", "clusters": 3}])

@@ -18,7 +18,7 @@ PAPER = Schedule(warm_up=500, split_merges=0, fixed_draws=PAPER_DRAWS)
 OVERALL = Schedule(warm_up=80, split_merges=2, refit_draws=50, start_heat=0.3)
 QUICK_SWEEPS = 10
 # No data tell a very faint strength from none. A cluster shares nothing where it is below both of these:
-FAINT_SHARE, FAINT_ODDS = 0.15, 0.04  # of its greatest strength; and its members' mean odds, about their correlation
+FAINT_SHARE, FAINT_ODDS = 0.3, 0.05  # of its usual strength where it is on; and its members' mean odds
 
 
 class OverallChain(SweepChain):
@@ -79,7 +79,8 @@ def shown_labels(linked: Linked, homes: np.ndarray) -> tuple[np.ndarray, np.ndar
     sizes = np.bincount(homes, minlength=slots.max() + 1)
     odds = np.bincount(homes, linked.own[:, ODDS], len(sizes)) / np.maximum(sizes, 1)
     strength = linked.cells.strength[:, : len(sizes)]
-    shares = (strength > FAINT_SHARE * strength.max(axis=0)) | (strength * odds > FAINT_ODDS)
+    usual = (strength**2).sum(axis=0) / np.maximum(strength.sum(axis=0), 1e-9)
+    shares = (strength > FAINT_SHARE * usual) | (strength * odds > FAINT_ODDS)
     visits = slots * shares[np.arange(len(slots))[:, None], slots]
     return (homes * shares.any(axis=0)[homes]).astype(np.uint8), visits.astype(np.uint8)
 

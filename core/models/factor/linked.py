@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cofire.core.models.factor.cell_sums import CellSums, new_cell_sums
-from cofire.core.models.factor.cells import Cells, new_cells
+from cofire.core.models.factor.cells import Cells, evened, new_cells
 from cofire.core.models.factor.neuron import SIGN
 from cofire.core.models.factor.overall import Overall
 from cofire.core.models.factor.strengths import StrengthScratch, new_strength_scratch
@@ -49,7 +49,10 @@ def new_linked(
 ) -> Linked:
     """The linked model at the state of an overall one: every neuron at home."""
     neurons, slots = len(start.own), len(start.energy)
-    cells, sums = new_cells(data, layout.bounds, layout.exposure, slots), new_cell_sums(layout.bounds, slots)
+    cells, sums = (
+        new_cells(evened(data, layout.bounds, layout.bins), layout.bounds, layout.exposure, slots),
+        new_cell_sums(layout.bounds, slots),
+    )
     cells.visits[:] = (partition.labels * start.own[:, SIGN])[:, None]
     return Linked(
         start.own,

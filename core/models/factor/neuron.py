@@ -109,8 +109,9 @@ def learn_loadings(own: np.ndarray, shared: np.ndarray, used: np.ndarray, rng: n
                 shared[ALPHA], shared[BETA] = new_alpha, new_beta
     for neuron in range(len(own)):
         if not used[neuron]:
-            odds = rng.standard_gamma(shared[ALPHA]) / rng.standard_gamma(shared[BETA])
-            own[neuron, ODDS] = min(odds, MOST_ODDS / 2)
+            own[neuron, ODDS] = MOST_ODDS
+            while own[neuron, ODDS] >= MOST_ODDS:
+                own[neuron, ODDS] = rng.standard_gamma(shared[ALPHA]) / rng.standard_gamma(shared[BETA])
             own[neuron, SIGN] = -1.0 if rng.random() < shared[NEGATIVE] else 1.0
 
 

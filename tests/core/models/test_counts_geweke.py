@@ -6,14 +6,11 @@ import numpy as np
 import pytest
 from exact import z_scores
 from scipy.special import expit
-from test_factor_geweke import BINS, NEURONS, PRIOR, SIZES, draw_prior
+from test_factor_geweke import NEURONS, SIZES, draw_prior, linked_at
 
 from cofire.core.models.counts import state
 from cofire.core.models.counts.sweep import sweep_counts
 from cofire.core.models.factor import neuron
-from cofire.core.models.factor.linked import new_linked
-from cofire.core.models.factor.overall import new_overall
-from cofire.core.sampler.partition import new_partition, slot_count
 
 CELL = np.repeat(np.arange(len(SIZES)), SIZES)
 TRIAL = np.r_[np.tile([0, 1], 3), np.tile([2, 3, 4, 5, 6], 3)]
@@ -85,12 +82,8 @@ def geweke(poisson, steps, strength=1.0):
     rng = np.random.default_rng(2)
     first, tries = draw_everything(rng), np.ones((NEURONS, len(CELL)), np.float32)
     tries[0, 3], tries[1] = 0, 1 if poisson else 3  # one entry is missing, and one neuron's bins are pooled
-    data, partition = np.zeros(tries.shape, np.float32), new_partition(first.home, PRIOR)
-    overall = new_overall(data, data @ data.T, slot_count(PRIOR), 1, 1)
-    overall.own[:, :3], overall.shared[:3] = first.own[:, :3], first.shared[:3]
-    linked = new_linked(overall, partition, np.r_[0, SIZES.cumsum()], np.ones(CENTRE.shape), BINS, PRIOR.components)
-    linked.population.visits[:] = first.visits
-    linked.restless[:], linked.trips[:] = first.restless, first.trips
+    places = first.home, first.visits, first.restless, first.trips
+    linked, partition = linked_at(first.own, first.shared, *places, np.ones(CENTRE.shape))
     seen = state.Observations(0 * tries, tries, poisson, CELL, TRIAL, CENTRE, np.ones(CENTRE.shape), TYPICAL, WAVES)
     model, rows = state.new_counts(seen, linked, first.regressors, 1, SLOPE_PRIOR), []
     for name in ("scales", "means", "levels", "drift", "slopes"):

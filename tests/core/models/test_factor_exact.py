@@ -61,7 +61,7 @@ def posterior(components, alone=True):
 
 
 def start(prior):
-    model = new_overall(DATA, DATA @ DATA.T, slot_count(prior), ALPHA, BETA)
+    model = new_overall(DATA @ DATA.T, COLUMNS, slot_count(prior), ALPHA, BETA, learning=False)
     model.shared[NEGATIVE] = SHARE_NEGATIVE
     first = 0 if np.isfinite(prior.by_count[0, 0]) else 1
     partition, rng = new_partition(np.r_[first, np.ones(4)], prior), np.random.default_rng(0)

@@ -1,12 +1,16 @@
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
 from exact import partitions
 from scipy.signal import lfilter
 
+from cofire.core import fit
 from cofire.core.posterior.coclustering import coclustering, pair_errors, together
 from cofire.core.posterior.diagnostics import effective_size, r_hat
-from cofire.core.posterior.estimate import align, membership, number_by_size, point_estimate
+from cofire.core.posterior.estimate import agreed_estimate, align, membership, number_by_size, point_estimate
 
 
 def same(labels):
@@ -69,3 +73,20 @@ def test_diagnostics_agree_with_arviz(memory, offset):
 def test_a_constant_trace_is_normal_but_chains_stuck_apart_are_not():
     assert r_hat(np.full((4, 100), 7.0)) == 1
     assert r_hat(np.repeat([[7.0], [8.0]], 100, axis=1)) > 2
+
+
+def test_a_neuron_that_is_surely_in_one_of_three_clusters_is_unsure_and_not_alone(small_recording):
+    draws = np.array([[1, 1, 1, 2, 2, 2, 3, 3, 3, 1 + draw % 3, 0] for draw in range(30)], np.uint8)
+    cluster, table = agreed_estimate(point_estimate(coclustering(draws)), partial(membership, draws))
+    result = replace(fit(small_recording, refits=1), cluster=cluster, membership=table)
+    assert result.status.tolist() == ["member"] * 9 + ["unsure", "alone"]
+    assert result.likeliest[9] > 0 and result.probability[9] == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_members_are_just_those_that_are_probably_in_their_cluster(seed):
+    rng = np.random.default_rng(seed)
+    draws = np.where(rng.random((60, 25)) < rng.random(25), rng.integers(5, size=25), rng.integers(5, size=(60, 25)))
+    cluster, table = agreed_estimate(point_estimate(coclustering(draws)), partial(membership, draws))
+    np.testing.assert_array_equal(table, membership(draws, cluster))
+    np.testing.assert_array_equal(table[:, 1:-1] > 0.5, cluster[:, None] == np.arange(1, cluster.max() + 1))
