@@ -7,6 +7,8 @@ import numpy as np
 
 from cofire.core.errors import InputError
 
+CROSSED = " x "  # between the parts of a condition that several columns make, as in "90 x 0.5"
+
 
 @dataclass(frozen=True, eq=False)
 class Recording:
@@ -21,6 +23,8 @@ class Recording:
         metadata: per-neuron columns such as area, electrode and depth.
         covariates: per-trial numbers such as reaction time, NaN where missing.
         simulated: whether a simulator made the values.
+        trial: per trial, its number or name in the file, as text. Left empty if they are just 1, 2, ...
+        replicates: whether the rows are profiles, and the trials their replicates.
     """
 
     counts: np.ndarray
@@ -31,6 +35,8 @@ class Recording:
     metadata: dict[str, np.ndarray] = field(default_factory=dict)
     covariates: dict[str, np.ndarray] = field(default_factory=dict)
     simulated: bool = False
+    trial: np.ndarray = field(default_factory=lambda: np.empty(0, str))
+    replicates: bool = False
 
     def __post_init__(self) -> None:
         counts = np.asarray(self.counts)
@@ -48,6 +54,8 @@ class Recording:
             "metadata": {k: _one_each(k, v, np.full(neurons, ""), "neuron") for k, v in self.metadata.items()},
             "covariates": {k: _one_each(k, v, np.zeros(trials), "trial") for k, v in self.covariates.items()},
         }
+        if np.size(self.trial):
+            filled["trial"] = _one_each("trial", self.trial, np.zeros(trials), "trial").astype(str)
         for name, value in filled.items():
             object.__setattr__(self, name, value)
         self._check_values()
@@ -68,8 +76,10 @@ class Recording:
 
     @cached_property
     def conditions(self) -> np.ndarray:
-        """The distinct conditions, sorted; text that is all numbers sorts as numbers."""
+        """The distinct conditions, sorted; text that is all numbers sorts as numbers, part by part."""
         distinct = np.unique(self.condition)
+        if all(CROSSED in str(name) for name in distinct):
+            return np.array(sorted(distinct, key=lambda name: [_sort_key(part) for part in name.split(CROSSED)]))
         try:
             return distinct[np.argsort(distinct.astype(float), kind="stable")]
         except ValueError:
@@ -87,7 +97,12 @@ class Recording:
 
     @property
     def is_profiles(self) -> bool:
-        return self.counts.shape[1] == 1
+        return self.replicates or self.counts.shape[1] == 1
+
+    @property
+    def trial_names(self) -> np.ndarray:
+        """Per trial, what its file calls it."""
+        return self.trial if len(self.trial) else np.arange(1, self.counts.shape[1] + 1).astype(str)
 
     def cell_means(self) -> np.ndarray:
         """Neuron x condition x bin means over trials; NaN where nothing was observed."""
@@ -113,6 +128,7 @@ class Recording:
             self,
             counts=self.counts[neurons][:, trials][:, :, bins],
             condition=self.condition[trials],
+            trial=self.trial[trials] if len(self.trial) else self.trial,
             neuron=self.neuron[neurons],
             times=self.times[bins],
             metadata={name: column[neurons] for name, column in self.metadata.items()},
@@ -129,6 +145,13 @@ def as_counts(values: np.ndarray) -> np.ndarray | None:
         if np.abs(values / unit - counts).max() < 1e-3 and counts.any():
             return counts
     return None
+
+
+def _sort_key(text: str) -> tuple[float, str]:
+    try:
+        return float(text), ""
+    except ValueError:
+        return np.inf, text
 
 
 def _one_each(name: str, given: np.ndarray, default: np.ndarray, item: str) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import shlex
 import sys
 import textwrap
 from pathlib import Path
@@ -26,6 +27,7 @@ def run(args: argparse.Namespace) -> None:
 
     from cofire.core.audit import audit
     from cofire.core.readers import native, summary
+    from cofire.core.readers.selection import trial_terms
 
     print(f"\n{summary.shape(recording)}")
     _print_rows(summary.facts(recording))
@@ -35,6 +37,9 @@ def run(args: argparse.Namespace) -> None:
         print(f"  {'*' if finding.level == 'handled' else '!'} {finding.title}")
         for text in ("; ".join(finding.items), finding.action):
             print(textwrap.fill(text, 100, initial_indent="      ", subsequent_indent="      "))
+        if finding.trials:
+            terms = ",".join(trial_terms(recording, result.report.trial_numbers, finding.trials))
+            print(f"      To leave them out: --drop-trials {shlex.quote(terms)}")
     if args.out:
         native.write(recording, args.out)
         print(f"\nSaved {args.out}")
@@ -49,9 +54,10 @@ def _print_choices(path: Path, report: Report) -> None:
             rows[f"--{choice.field.replace('_', '-')}"] = value + "  (worked out)" * (choice.origin == "guessed")
     _print_rows(rows)
     for note in report.notes:
-        print(textwrap.fill(note, 100, initial_indent="  Note: ", subsequent_indent="        "))
+        title = "  Warning: " if note in report.warnings else "  Note: "
+        print(textwrap.fill(note, 100, initial_indent=title, subsequent_indent="        "))
 
 
 def _print_rows(rows: dict[str, str]) -> None:
     for name, text in rows.items():
-        print(f"  {name:<18}{text}")
+        print(f"  {name:<17} {text}")

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Literal, get_args, get_origin
 from cofire.app.cli.opening import open_file
 from cofire.core.errors import InputError
 from cofire.core.readers import Reading
-from cofire.core.readers.mapping import Mapping, load_mapping, parse_mapping
+from cofire.core.readers.mapping import ANSWERS, Mapping, load_mapping
 from cofire.core.readers.report import NeedsAnswer
+from cofire.core.readers.saved import for_reuse
 
 if TYPE_CHECKING:
     from cofire.core.recording import Recording
-
-_FIELDS = {name: field for name, field in Mapping.model_fields.items() if name != "version"}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -24,10 +23,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--events": "A table with a row per trial: event times, condition, covariates.",
         "--metadata": "A table with a row per neuron: area, electrode, depth.",
         "--mapping": "Saved answers, from --save-mapping or the dashboard. Options given here override them.",
-        "--save-mapping": "Save the answers as JSON, to use again.",
+        "--save-mapping": "Save how the file was read as JSON, for other recordings of the rig.",
     }.items():
         group.add_argument(option, type=Path, metavar="FILE", help=about)
-    for name, field in _FIELDS.items():
+    for name, field in ANSWERS.items():
         kind = get_args(field.annotation)[0]
         values = "|".join(get_args(kind)) if get_origin(kind) is Literal else "X"
         group.add_argument(f"--{name.replace('_', '-')}", dest=f"map_{name}", metavar=values, help=field.description)
@@ -40,12 +39,11 @@ def check_output(args: argparse.Namespace, output: Path | None) -> None:
 
 def examine_from(args: argparse.Namespace) -> Reading:
     check_output(args, args.save_mapping)
-    saved = load_mapping(args.mapping).answers() if args.mapping else {}
-    typed = {name: value for name in _FIELDS if (value := getattr(args, f"map_{name}")) is not None}
-    mapping = parse_mapping(saved | typed)
+    typed = {name: value for name in ANSWERS if (value := getattr(args, f"map_{name}")) is not None}
+    mapping = (load_mapping(args.mapping) if args.mapping else Mapping()).changed(typed)
     reading = open_file(args.file, mapping, args.events, args.metadata)
     if args.save_mapping and reading.recording:
-        args.save_mapping.write_text(mapping.to_json(), "utf-8")
+        args.save_mapping.write_text(for_reuse(mapping, reading.report).to_json(), "utf-8")
     return reading
 
 

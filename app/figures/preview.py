@@ -14,7 +14,7 @@ def by_trial(recording: Recording) -> Chart:
     values = mean(recording.counts[np.ix_(_sample(len(recording.neuron)), trials)], axis=2)
     caption = "Neurons differ more than trials do, so stripes should run across."
     return _picture(
-        recording, "Each neuron in each trial", Axis("Trial", [str(j + 1) for j in trials]), values, caption
+        recording, "Each neuron in each trial", Axis("Trial", recording.trial_names[trials].tolist()), values, caption
     )
 
 

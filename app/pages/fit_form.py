@@ -30,7 +30,8 @@ def section(info: RecordingInfo) -> html.Section:
         return card(muted("Answer the questions about the file first."), title="Fit")
     if not info.can_edit:
         return card(muted("You may read this recording and its runs, but not start one."), title="Fit")
-    offered = {name: entry for name, entry in MODELS.items() if entry.suits(info.trials or 0, info.bins or 0)}
+    trials = 1 if info.replicates else info.trials
+    offered = {name: entry for name, entry in MODELS.items() if entry.suits(trials, info.bins or 0)}
     if not offered:
         return card(
             notice("No model suits a recording of this shape. Check how the file was read.", "warn"), title="Fit"

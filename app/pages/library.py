@@ -67,6 +67,8 @@ def _steps() -> html.Div:
 def shape(recording: RecordingInfo) -> str:
     if not recording.neurons:
         return ""
+    if recording.replicates:
+        return f"{recording.neurons:,} profiles × {recording.bins:,} times × {recording.trials} replicates"
     if recording.trials == 1:
         return f"{recording.neurons:,} profiles × {recording.bins:,} times"
     return (

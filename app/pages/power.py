@@ -14,7 +14,7 @@ from cofire.core.posterior.coclustering import CALLED
 
 
 def section(info: RecordingInfo) -> Any:
-    if info.state != "ready" or info.trials == 1:
+    if info.state != "ready" or info.trials == 1 or info.replicates:
         return None
     return card(*POWER.layout({"recording": info.id}), title="How weak a cluster could these data reveal?")
 

@@ -9,7 +9,7 @@ from cofire.app.pages import fit_form, power, reading
 from cofire.app.pages.context import callback, href, services
 from cofire.app.pages.library import shape
 from cofire.app.pages.manage import edit_button, share_button
-from cofire.app.pages.parts import badge, card, grid, link, muted, notice, progress, row, stack, tiles
+from cofire.app.pages.parts import badge, button, card, grid, link, muted, notice, progress, row, stack, tiles
 from cofire.app.pages.reading import audit
 from cofire.app.pages.reading.actions import PACE
 from cofire.app.pages.run_status import run_table
@@ -23,7 +23,7 @@ Section = Callable[[RecordingInfo], Any]  # gives a card, or None
 def overview(info: RecordingInfo) -> Any:
     if info.state != "ready":
         return None
-    names = ["cell-rates", "neuron-rates"] + ["cell-trials"] * (info.trials != 1)
+    names = ["cell-rates", "neuron-rates"] + ["cell-trials"] * (info.trials != 1 and not info.replicates)
     address, query = href(f"/api/v1/recordings/{info.id}/figures"), f"v={info.version}"
     figures = [Figure(address=f"{address}/{name}", query=query, height=200, printable=True) for name in names]
     return card(tiles(*figures, least=250))
@@ -72,7 +72,21 @@ def _body(info: RecordingInfo) -> html.Div:
         return stack(header, card(notice(info.error, "bad"), again, title="This file cannot be used"))
     sections = stack(*(section(info) for section in SECTIONS), style={"--span": 8})
     side = stack(fit_form.section(info), audit.section(info), style={"--span": 4})
-    return stack(header, info.error and notice(info.error, "bad"), grid(sections, side))
+    return stack(header, info.error and _refusal(info), grid(sections, side))
+
+
+def _refusal(info: RecordingInfo) -> html.Div:
+    """Why a second file or a new reading was refused."""
+    dismiss = info.can_manage and row(button("Dismiss", "dismiss-refusal"), kind="push")
+    return html.Div(notice(row(html.Span(f"{info.error} Nothing was changed."), dismiss), "bad"), id="refusal")
+
+
+@callback(Output("refusal", "hidden"), Input("dismiss-refusal", "n_clicks"), State("recording-id", "data"))
+@rule("manage", recording="recording_id")
+def dismiss(clicks: int | None, recording_id: str) -> bool:
+    if clicks:
+        services().recordings.dismiss_error(actor(), recording_id)
+    return bool(clicks)
 
 
 @callback(

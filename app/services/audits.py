@@ -9,6 +9,8 @@ from cofire.app.services.base import Service
 from cofire.app.services.loading import load_recording
 from cofire.app.services.recordings import Recordings
 from cofire.core.errors import InputError
+from cofire.core.readers.mapping import Mapping, parse_mapping
+from cofire.core.readers.saved import without_particulars
 from cofire.worker.store.tables import RecordingRow
 
 if TYPE_CHECKING:
@@ -21,24 +23,35 @@ class Audits(Service):
 
     def leave_out(self, actor: Actor, recording_id: str, kind: str) -> None:
         """Read the recording again without the neurons or trials that a finding names."""
-        path, numbers, answers = self._subject(actor, "manage", recording_id)
+        from cofire.core.readers.selection import trial_terms
+
+        path, numbers, mapping = self._subject(actor, "manage", recording_id)
+        recording, changes = load_recording(path), {}
         for finding in _audit(path, numbers):
             if finding.kind == kind and finding.neurons:
-                ids = load_recording(path).neuron[list(finding.neurons)].tolist()
-                answers["drop_neurons"] = [*answers.get("drop_neurons", []), *ids]
+                ids = recording.neuron[list(finding.neurons)].tolist()
+                changes["drop_neurons"] = [*(mapping.drop_neurons or ()), *ids]
             elif finding.kind == kind and finding.trials:
-                places = [str(numbers[trial] if numbers else trial + 1) for trial in finding.trials]
-                answers["drop_trials"] = [*answers.get("drop_trials", []), *places]
-        Recordings(self.store, self.dispatcher).reimport(actor, recording_id, answers)
+                terms = trial_terms(recording, numbers, finding.trials)
+                changes["drop_trials"] = [*(mapping.drop_trials or ()), *terms]
+        self._reread(actor, recording_id, mapping.changed(changes))
 
-    def _subject(self, actor: Actor, need: Need, recording_id: str) -> tuple[Path, tuple[int, ...], dict]:
+    def put_back(self, actor: Actor, recording_id: str, field: str) -> None:
+        """Read the recording again with the neurons or trials that this field of its mapping leaves out."""
+        self._reread(actor, recording_id, self._subject(actor, "manage", recording_id)[2].changed({field: None}))
+
+    def _reread(self, actor: Actor, recording_id: str, mapping: Mapping) -> None:
+        Recordings(self.store, self.dispatcher).reimport(actor, recording_id, mapping.answers())
+
+    def _subject(self, actor: Actor, need: Need, recording_id: str) -> tuple[Path, tuple[int, ...], Mapping]:
         """The data's file, the trials' numbers and the mapping, all of the same import."""
         with self.store.read() as session:
             row = self.open(session, actor, need, RecordingRow, recording_id)
             if not row.data:
                 raise InputError("This recording has not been read yet.")
             numbers = tuple((row.report or {}).get("trial_numbers", ()))
-            return self.store.files.recording(row.id) / row.data, numbers, dict(row.mapping)
+            mapping = without_particulars(parse_mapping(row.mapping))[0]
+            return self.store.files.recording(row.id) / row.data, numbers, mapping
 
 
 @lru_cache(64)

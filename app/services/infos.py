@@ -35,6 +35,7 @@ class RecordingInfo(Info):
     trials: int = 0
     bins: int = 0
     conditions: int = 0
+    replicates: bool = Field(False, description="Whether the rows are profiles, and the trials their replicates.")
     simulated: bool = False
     sharing: Sharing
     has_link: bool

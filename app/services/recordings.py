@@ -19,6 +19,7 @@ from cofire.app.services.uploads import Uploads
 from cofire.core.errors import InputError
 from cofire.core.parallel import cores
 from cofire.core.readers.mapping import parse_mapping
+from cofire.core.readers.saved import as_given
 from cofire.core.settings import parse_settings
 from cofire.worker.queue.leases import IMPORT
 from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow, new_id
@@ -34,7 +35,7 @@ class Recordings(Service):
         self, actor: Actor, upload_id: str, mapping: dict[str, Any] | None = None, name: str = ""
     ) -> RecordingInfo:
         """Make a recording of a finished upload. A worker reads it; follow its `state`."""
-        answers, recording_id = parse_mapping(mapping or {}).answers(), new_id()
+        answers, recording_id = as_given(mapping or {}).answers(), new_id()
         name = name and clean_name(name)
         with self.store.write() as session:
             stored, size = self._take(session, actor, upload_id, recording_id)
@@ -104,8 +105,20 @@ class Recordings(Service):
         return seconds / min(units, slots or cores())
 
     def reimport(self, actor: Actor, recording_id: str, mapping: dict[str, Any]) -> RecordingInfo:
-        """Read the kept originals again with other answers. Earlier runs keep what they were fitted on."""
-        return self._reread(actor, recording_id, answers=parse_mapping(mapping).answers())
+        """Read the kept originals again with other answers. Earlier runs keep what they were fitted on.
+
+        A mapping of version 1 is a saved one, unless this recording's own answers are of that version too.
+        """
+        own = self.look(actor, "manage", RecordingRow, recording_id).mapping
+        parse = parse_mapping if own.get("version") == 1 else as_given
+        return self._reread(actor, recording_id, answers=parse(mapping).answers())
+
+    def dismiss_error(self, actor: Actor, recording_id: str) -> None:
+        """Forget why the last import failed, for a recording that stayed as it was."""
+        with self.store.write() as session:
+            row = self.open(session, actor, "manage", RecordingRow, recording_id)
+            if row.state != "failed":
+                row.error = ""
 
     def attach(self, actor: Actor, recording_id: str, role: Role, upload_id: str) -> RecordingInfo:
         """Add or replace the table of trials (events) or of neurons (metadata)."""

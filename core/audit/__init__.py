@@ -15,8 +15,11 @@ __all__ = ["Finding", "audit"]
 
 
 def audit(recording: Recording, trial_numbers: list[int] | None = None) -> list[Finding]:
-    """The findings for a fit with default settings, gravest first. Trials are named by `trial_numbers`, else 1, 2..."""
-    neurons, trials, _ = recording.counts.shape
+    """The findings for a fit with default settings, gravest first.
+
+    `trial_numbers` name the trials of a recording that does not know their names.
+    """
+    names = np.array(trial_numbers) if trial_numbers and not len(recording.trial) else recording.trial_names
     findings = [missing_values(recording)]
     try:
         if recording.is_profiles:
@@ -26,8 +29,8 @@ def audit(recording: Recording, trial_numbers: list[int] | None = None) -> list[
             excluded = exclusions(recording)
             findings.append(excluded_neurons(recording, excluded))
             findings += [thin_conditions(recording), sorted_trials(recording), narrow_bins(recording)]
-            usable = np.setdiff1d(np.arange(neurons), list(excluded))
-            findings += suspect_variability(recording, usable, np.array(trial_numbers or range(1, trials + 1)))
+            usable = np.setdiff1d(np.arange(len(recording.neuron)), list(excluded))
+            findings += suspect_variability(recording, usable, names)
     except InputError as error:
         findings.append(Finding("unfit", "stop", "No fit as it stands", [str(error)], "The fit will not start."))
     return sorted((f for f in findings if f.items), key=lambda f: ("stop", "check", "handled").index(f.level))

@@ -60,8 +60,8 @@ def _duplicates(pooled: Recording, usable: np.ndarray) -> Finding:
         "check",
         f"{counted(len(groups), 'set')} of probable duplicates",
         [f"{', '.join(pooled.neuron[group])} (correlation {r:.2f})" for group, r in groups],
-        "These look like one neuron picked up more than once. The fit keeps them all and is likely to "
-        "cluster them, which says nothing about the brain: leave out all but one of each set.",
+        "These vary together more than shared input usually allows, as one neuron does that is picked up twice. The "
+        "fit keeps them and is likely to cluster them. If their spikes coincide, leave out all but one of each set.",
         neurons=tuple(int(i) for group, _ in groups for i in usable[np.delete(group, strength[group].argmax())]),
     )
 

@@ -1,5 +1,6 @@
 """One reader per file format, behind `read`. Nothing heavy is imported until a file is opened."""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -34,12 +35,18 @@ def read(
         metadata: a table with a row per neuron: area, electrode, depth.
         progress: called with the share done, from 0 to 1, and what is being done.
 
+    What may well change the result is given as a warning. `examine` has the whole account.
+
     Raises:
         InputError: the file cannot be used; or, as `NeedsAnswer`, the mapping must say more.
     """
     from cofire.core.readers.formats import read_source
 
-    return read_source(_source(path, mapping, events, metadata, progress))
+    source = _source(path, mapping, events, metadata, progress)
+    recording = read_source(source)
+    for text in source.report.warnings:
+        warnings.warn(f"{source.path.name}: {text}", stacklevel=2)
+    return recording
 
 
 def examine(
@@ -74,12 +81,13 @@ def _source(
     metadata: Path | str | None,
     progress: Progress,
 ) -> Source:
-    from cofire.core.readers.mapping import Mapping, parse_mapping
+    from cofire.core.readers.mapping import Mapping
+    from cofire.core.readers.saved import as_given
     from cofire.core.readers.source import Source
 
     return Source(
         Path(path),
-        mapping if isinstance(mapping, Mapping) else parse_mapping(mapping or {}),
+        mapping if isinstance(mapping, Mapping) else as_given(mapping or {}),
         Path(events) if events else None,
         Path(metadata) if metadata else None,
         progress,

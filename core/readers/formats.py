@@ -16,7 +16,7 @@ READERS = {
     "mat5": "arrays.mat5",
     "mat73": "arrays.mat73",
     "hdf5": "arrays.hdf5",
-    "phy": "spikes.phy",
+    "phy": "spikes.folders",
 }
 
 
@@ -28,8 +28,7 @@ def read_source(source: Source) -> Recording:
         recording = import_module(f"{__package__}.{READERS[kind]}").read(source)
     except MemoryError:
         raise source.error("there is not enough memory to read this. Use wider bins, or keep a part of it.") from None
-    used = {"version", *(choice.field for choice in source.report.choices)}
-    if unused := [name for name in source.mapping.answers() if name not in used]:
-        source.note(f"Not used, since they do not bear on this file: {', '.join(unused)}.")
+    if unused := [name for name in source.given if not source.choice(name)]:
+        source.note(f"These answers do not bear on this file: {', '.join(unused)}.")
     source.progress(1, "Read")
     return recording

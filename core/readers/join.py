@@ -1,13 +1,16 @@
 """Join a second table to the neurons or the trials."""
 
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
 
 from cofire.core.readers.draft import Items, as_text
-from cofire.core.readers.names import counted, listed, named, plain, role
+from cofire.core.readers.names import SITES, counted, listed, named, plain, role
 from cofire.core.readers.source import Source
+from cofire.core.readers.spikes.event_log import from_log
 from cofire.core.readers.tables.header import UNNAMED
+from cofire.core.readers.tables.identity import combined_key
 from cofire.core.readers.tables.keys import Key, check_unique
 from cofire.core.readers.tables.load import load_table
 from cofire.core.readers.tables.numbers import looks_numeric
@@ -17,10 +20,11 @@ from cofire.core.readers.tables.table import Table
 def join(source: Source, path: Path, items: Items, what: str) -> Items:
     """The items, `what` being "neuron" or "trial", with the table's columns added."""
     table = load_table(source, path, "metadata_sheet" if what == "neuron" else "events_sheet")
-    key = _id_column(table, items, what)
+    keys = _id_columns(table, items, what)
+    key = ",".join(keys) or None
     ids, rows = items.ids, np.arange(items.length)
     if key is not None:
-        codes, listed_ids = table.keys(key, typed=False)
+        codes, listed_ids = combined_key(table, keys)
         check_unique(table, {what: Key(codes, listed_ids)})
         if ids is None and len(listed_ids) == items.length:
             rows = _by_place(listed_ids)
@@ -34,16 +38,16 @@ def join(source: Source, path: Path, items: Items, what: str) -> Items:
         )
     how = "in the order of its rows" if key is None or items.ids is None else f"by its column {key!r}"
     source.note(f"{path.name} is joined to the {what}s {how}.")
-    columns = {name: _at(table.values(name), rows) for name in _useful(table) if name != key}
+    columns = {name: _at(table.values(name), rows) for name in _useful(table) if name not in keys}
     for name, column in columns.items():
         if _is_spoilt(table, name, column) and (words := [cell for cell in column if cell and not looks_numeric(cell)]):
             source.note(
                 f"Column {name!r} of {path.name} is read as text, not numbers, since it holds {listed(words, 3)}."
             )
     replaced = {role(name) or plain(name) for name in columns}
-    return Items(
-        items.length, ids, {n: c for n, c in items.columns.items() if (role(n) or plain(n)) not in replaced} | columns
-    )
+    kept = {name: column for name, column in items.columns.items() if (role(name) or plain(name)) not in replaced}
+    source.leave_out("column", [name for name in items.columns if name not in kept], f"replaced from {path.name}")
+    return Items(items.length, ids, kept | columns)
 
 
 def trials_from(source: Source, path: Path) -> Items:
@@ -54,7 +58,7 @@ def trials_from(source: Source, path: Path) -> Items:
         columns[name] = table.values(name)
         if _is_spoilt(table, name, columns[name]):
             columns[name] = table.numbers([name])[0]  # names the stray word among the times
-    return Items(len(table.rows), None, columns)
+    return from_log(source, Items(len(table.rows), None, columns))
 
 
 def _is_spoilt(table: Table, name: str, column: np.ndarray) -> bool:
@@ -66,6 +70,19 @@ def _useful(table: Table) -> list[str]:
     """Without the row numbers that pandas and R put in front."""
     headless = all(name.startswith(UNNAMED) for name in table.columns)
     return [name for name in table.columns if headless or name != f"{UNNAMED}1" or not table.is_numeric(name)]
+
+
+def _id_columns(table: Table, items: Items, what: str) -> list[str]:
+    """Several, if the recording's IDs have several parts and no one column holds them whole."""
+    last = _id_column(table, items, what)
+    if last is None:
+        return []
+    if what == "neuron" and not np.isin(table.sample(last), items.names).any():
+        sites = [name for site in SITES for name in named(table.columns, site)]
+        for outer in permutations(sites, str(items.names[0]).count("/")):
+            if np.isin(combined_key(table, [*outer, last]).ids, items.names).any():
+                return [*outer, last]
+    return [last]
 
 
 def _id_column(table: Table, items: Items, what: str) -> str | None:
@@ -101,6 +118,7 @@ def _by_id(table: Table, key: str, ids: np.ndarray, items: Items, what: str) -> 
             f"column {key!r} ({listed(ids, 4)}) does not match the recording's {what}s ({listed(wanted, 4)}). "
             "Use the same IDs in both, counted from the same number."
         )
+    table.source.leave_out(what, spare, f"in {table.path.name}, but not in the recording")
     if len(lacking):
         table.source.note(f"{table.path.name} has no row for {what} {listed(lacking)}.")
     return rows

@@ -20,6 +20,7 @@ def write(recording: Recording, path: Path | str | IO[bytes]) -> None:
     header = {
         "version": VERSION,
         "simulated": r.simulated,
+        "replicates": r.replicates,
         "metadata": list(r.metadata),
         "covariates": list(r.covariates),
     }
@@ -29,6 +30,7 @@ def write(recording: Recording, path: Path | str | IO[bytes]) -> None:
         "condition": r.condition,
         "neuron": r.neuron,
         "times": r.times,
+        **({"trial": r.trial} if len(r.trial) else {}),
         **({} if r.bin_seconds is None else {"bin_seconds": r.bin_seconds}),
         **{_key("metadata", i, name): column for i, (name, column) in enumerate(r.metadata.items())},
         **{_key("covariates", i, name): column for i, (name, column) in enumerate(r.covariates.items())},
@@ -57,6 +59,8 @@ def load(path: Path | str) -> Recording:
             bin_seconds=float(file["bin_seconds"]) if "bin_seconds" in file else None,
             times=file["times"],
             simulated=header["simulated"],
+            trial=file["trial"] if "trial" in file else np.empty(0, str),
+            replicates=header.get("replicates", False),
             **columns,
         )
 

@@ -17,6 +17,7 @@ class Choice(BaseModel):
     value: Any = None  # as in `Mapping.answers`
     origin: Literal["given", "guessed", "open"] = "open"
     question: str = ""
+    hint: str = ""  # what the field means for this file, where that differs from the mapping's description
     suggestion: Any = None  # a likely answer to an open question, which is never used unasked
 
     def asked(self) -> str:
@@ -39,6 +40,8 @@ class Report(BaseModel):
     format: str = ""
     choices: list[Choice] = []
     notes: list[str] = []
+    warnings: list[str] = []  # those of the notes that may well change the result
+    left_out: dict[str, str] = {}  # by the field that asked for it, the neurons or trials that went
     problem: str = ""  # why the answers given so far lead to no recording
     trial_numbers: list[int] = []  # each kept trial's place in the file, from 1; empty if all were kept
 

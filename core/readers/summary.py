@@ -6,13 +6,14 @@ from cofire.core.readers.draft import as_text
 from cofire.core.readers.mapping import NONE, Mapping
 from cofire.core.readers.names import counted, listed
 from cofire.core.readers.report import Report
+from cofire.core.readers.saved import as_typed
 from cofire.core.recording import Recording
 
 
 def shape(recording: Recording) -> str:
     neurons, trials, bins = recording.counts.shape
     if recording.is_profiles:
-        return f"{counted(neurons, 'profile')} x {counted(bins, 'time')}"
+        return f"{counted(neurons, 'profile')} x {counted(bins, 'time')}" + f" x {trials} replicates" * (trials > 1)
     sizes = f"{counted(neurons, 'neuron')} x {counted(trials, 'trial')} x {counted(bins, 'bin')}"
     return f"{sizes} in {counted(len(recording.conditions), 'condition')}"
 
@@ -20,11 +21,16 @@ def shape(recording: Recording) -> str:
 def decisions(report: Report) -> dict[str, str]:
     """The choices that give the values their meaning, by title."""
     explained = ("layout", "axes", "units", "absent")
-    named = ("sheet", "variable", "time_unit", "event_unit", "align", "landmarks", "condition")
+    named = ("sheet", "folder", "variable", "time_unit", "event_unit", "sample_rate", "align", "landmarks", "condition")
     rows = {}
     for choice in report.choices:
-        if choice.field in explained + named and choice.value and choice.value not in (NONE, "condition", "counts"):
-            text = ", ".join(choice.value) if isinstance(choice.value, list) else choice.value
+        combined = choice.field == "neuron" and "," in (choice.value or "")
+        if (
+            (combined or choice.field in explained + named)
+            and choice.value
+            and choice.value not in (NONE, "condition", "counts")
+        ):
+            text = as_typed(choice.value)
             meaning = f" ({choice.options[text]})" if choice.field in explained else ""
             rows[str(Mapping.model_fields[choice.field].title)] = text + meaning
     return rows

@@ -210,7 +210,12 @@ def test_a_mapping_reads_what_it_read(old_lab, released, work):
     saved = old_lab.services.mappings.list(old_lab.owner)["rig"]
     assert saved == json.loads((released / "rig.json").read_text())
     out, uploaded = old_lab.services.config.data_dir / "rig.npz", old_lab.recordings["uploaded"]
-    assert main(["inspect", f"{released}/counts.csv", "--mapping", f"{released}/rig.json", "--out", str(out)]) == 0
+    command = ["inspect", f"{released}/counts.csv", "--mapping", f"{released}/rig.json", "--out", str(out)]
+    assert main(command) == 0
+    assert read(out).counts.shape[::2] == (13, 2)  # neuron 1 was left out of one recording, not of all
+    with pytest.warns(UserWarning, match="Not applied.*Leave out neurons 1"):
+        assert len(read(released / "counts.csv", saved).neuron) == 13
+    assert main([*command, "--drop-neurons", "1"]) == 0
     old_lab.services.recordings.reimport(old_lab.owner, uploaded, saved)
     work(old_lab.services)
     assert not old_lab.services.recordings.get(old_lab.owner, uploaded).error

@@ -6,7 +6,7 @@ from typing import Any
 
 from cofire.core.readers import examine, native
 from cofire.core.readers.formats import READERS
-from cofire.core.readers.mapping import Mapping
+from cofire.core.readers.mapping import Mapping, parse_mapping
 from cofire.core.readers.report import Choice, Report
 from cofire.core.recording import Recording
 from cofire.worker.jobs.context import Context
@@ -19,7 +19,7 @@ def load_readers() -> None:
     """Load all that reading any file needs."""
     import pyarrow
 
-    for name in (*READERS.values(), "tables.parquet", "spikes.cells"):
+    for name in (*READERS.values(), "tables.parquet", "spikes.cells", "spikes.spikeinterface"):
         import_module(f"cofire.core.readers.{name}")
     for model in (Mapping, Choice, Report):
         model.model_rebuild()
@@ -31,7 +31,7 @@ def import_recording(context: Context) -> None:
     folder = context.store.files.recording(context.job.recording_id)
     files, mapping = context.arguments["files"], context.arguments["mapping"]
     paths = {role: folder / name for role, name in files.items()}
-    recording, report = examine(paths.pop("main"), mapping, **paths, progress=context.progress)
+    recording, report = examine(paths.pop("main"), parse_mapping(mapping), **paths, progress=context.progress)
     stored = save_data(folder, recording) if recording else {"state": "needs answers", "data": None, "shape": {}}
     stored |= {"files": files, "mapping": mapping, "report": report.model_dump(mode="json"), "error": ""}
     with leases.holding(context.store, context.job) as (_, job, row):
@@ -47,4 +47,5 @@ def save_data(folder: Path, recording: Recording) -> dict[str, Any]:
         native.write(recording, partial)
     shape = dict(zip(("neurons", "trials", "bins"), recording.counts.shape, strict=True))
     shape |= {"conditions": len(recording.conditions), "simulated": bool(recording.simulated)}
+    shape |= {"replicates": True} if recording.replicates else {}
     return {"state": "ready", "data": name, "shape": shape, "bytes": size_of(folder)}

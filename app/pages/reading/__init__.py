@@ -7,21 +7,25 @@ from dash import html
 from cofire.app.pages.context import services
 from cofire.app.pages.parts import card, figure, fold, muted, notice, stack, tiles
 from cofire.app.pages.reading import form, saved, second_files
+from cofire.app.pages.reading.actions import report_of
 from cofire.app.server.guard import actor
 from cofire.app.services.infos import RecordingInfo
 from cofire.core.readers import summary
+from cofire.core.readers.mapping import parse_mapping
 from cofire.core.readers.report import Report
 
 
 def section(info: RecordingInfo) -> html.Section:
-    report = Report.model_validate(services().recordings.report(actor(), info.id) or {})
+    report = report_of(info.id)
     ready = info.state == "ready"
     files = " + ".join(info.files.values())
+    notes = [note for note in report.notes if note not in report.warnings]
     return card(
         muted(f"{files} · {report.format}" if report.format else files),
         report.problem and notice(report.problem, "bad"),
+        *(notice(warning, "warn") for warning in report.warnings),
         *(_preview(info, report) if ready else []),
-        report.notes and notice("\n".join(report.notes)),
+        notes and html.Div(notice("\n".join(notes)), className="account"),
         *(_controls(info, report) if info.can_manage else [not ready and muted("Its owner has questions to answer.")]),
         title="How the file was read" if ready else "cofire needs to know more about this file",
         id="reading",
@@ -41,7 +45,7 @@ def _preview(info: RecordingInfo, report: Report) -> list[Any]:
 def _controls(info: RecordingInfo, report: Report) -> list[Any]:
     asked = [choice for choice in report.questions if choice.field != "events"]
     wanted = next((choice.question for choice in report.questions if choice.field == "events"), "")
-    decided = [choice for choice in report.choices if choice.origin != "open"]
+    decided = [choice for choice in form.offered(parse_mapping(info.mapping), report) if choice.origin != "open"]
     # A window means nothing without its event, and landmarks may take its place.
     timing = [c for c in decided if c.field in ("align", "landmarks") and any(q.field == "window" for q in asked)]
     decided = [choice for choice in decided if choice not in timing]

@@ -4,6 +4,10 @@ from typing import Any
 
 from dash import ctx, set_props
 
+from cofire.app.pages.context import services
+from cofire.app.server.guard import actor
+from cofire.core.readers.report import Report
+
 PACE = 40  # milliseconds between looks at an import: most are over within a few
 
 
@@ -14,6 +18,10 @@ def pressed() -> Any:
     """
     used = [ctx.triggered_prop_ids[change["prop_id"]] for change in ctx.triggered if change["value"]]
     return used[0] if len(used) == 1 else None
+
+
+def report_of(recording_id: str) -> Report:
+    return Report.model_validate(services().recordings.report(actor(), recording_id) or {})
 
 
 def watch() -> None:

@@ -6,12 +6,16 @@ from dash import ALL, Input, Output, State, dcc, html
 
 from cofire.app.pages.context import callback, services
 from cofire.app.pages.parts import badge, button, card, fold, muted, row, stack
-from cofire.app.pages.reading.actions import pressed, watch
+from cofire.app.pages.reading.actions import pressed, report_of, watch
 from cofire.app.server.guard import actor, rule
 from cofire.app.services.infos import RecordingInfo
 from cofire.core.audit import Finding
+from cofire.core.readers.mapping import ANSWERS
+from cofire.core.readers.report import Report
+from cofire.core.readers.saved import as_typed
 
 LEVELS = {"stop": ("Cannot fit", "bad"), "check": ("Check", "warn"), "handled": ("Handled", "good")}
+LEAVING_OUT = ("keep_neurons", "drop_neurons", "keep_trials", "drop_trials")
 SHOWN = 4  # lines, before the rest are folded away
 
 
@@ -39,6 +43,22 @@ def _finding(finding: Finding, can_manage: bool) -> html.Div:
     )
 
 
+def _left_out(report: Report, can_manage: bool) -> list[html.Div]:
+    """What the answers left out. An older report has only the answers themselves."""
+    given = {c.field: c.value for c in report.choices if c.field in LEAVING_OUT and c.origin == "given"}
+    return [
+        stack(
+            row(
+                badge("Left out"),
+                can_manage and row(button("Undo", {"put-back": field}, size="compact-xs"), kind="push"),
+            ),
+            html.P(report.left_out.get(field) or f"{ANSWERS[field].title}: {as_typed(terms)}", className="prose"),
+            kind="tight finding",
+        )
+        for field, terms in given.items()
+    ]
+
+
 @callback(
     Output("audit", "children"),
     Input("audit-version", "data"),
@@ -49,12 +69,18 @@ def _finding(finding: Finding, can_manage: bool) -> html.Div:
 def fill(version: str, recording_id: str) -> list[Any]:
     can_manage = services().recordings.get(actor(), recording_id).can_manage
     findings = [_finding(finding, can_manage) for finding in services().audits.get(actor(), recording_id)]
-    return findings or [row(badge("Clean", "good"), muted("The audit found nothing to report."))]
+    left_out = _left_out(report_of(recording_id), can_manage)
+    clean = row(badge("Clean", "good"), muted(f"The audit found nothing to report{' in the rest' * bool(left_out)}."))
+    return [*left_out, *(findings or [html.Div(clean, className="finding")])]
 
 
-@callback(Input({"leave-out": ALL}, "n_clicks"), State("recording-id", "data"))
+@callback(Input({"leave-out": ALL}, "n_clicks"), Input({"put-back": ALL}, "n_clicks"), State("recording-id", "data"))
 @rule("view", recording="recording_id")
-def leave_out(clicks: list[int | None], recording_id: str) -> None:
-    if source := pressed():
+def leave_out(clicks: list[int | None], undos: list[int | None], recording_id: str) -> None:
+    if not (source := pressed()):
+        return
+    if "leave-out" in source:
         services().audits.leave_out(actor(), recording_id, source["leave-out"])
-        watch()
+    else:
+        services().audits.put_back(actor(), recording_id, source["put-back"])
+    watch()

@@ -47,6 +47,8 @@ def _from_cells(cells: np.ndarray) -> Variable | dict[str, Any] | None:
         return {field: _objects([item.get(field) for item in items], cells.shape) for field in items[0]}
     if not all(isinstance(item, np.ndarray) for item in items):
         return None
+    if len(items) > 2 and _same_vector(items):  # as when each neuron's struct lists the trials' conditions
+        return _from_cells(items[0].squeeze()) if items[0].dtype == object else Variable.of(items[0])
     filled = [item for item in items if item.size]
     kinds = {item.dtype.kind for item in filled}
     if kinds == {"O"} and len({item.shape for item in items}) == 1:
@@ -68,6 +70,15 @@ def _from_cells(cells: np.ndarray) -> Variable | dict[str, Any] | None:
         return Variable(shape, filled[0].dtype, lambda: np.stack(items).reshape(shape))
     dtype = np.result_type(np.float32, *{item.dtype for item in filled})
     return Variable(shape, dtype, partial(_padded, items, shape, largest, dtype), parts=_objects(items, cells.shape))
+
+
+def _same_vector(items: list[np.ndarray]) -> bool:
+    first = items[0]
+    if sum(length > 1 for length in first.shape) != 1 or any(item.shape != first.shape for item in items):
+        return False
+    if first.dtype == object:
+        return all(np.array_equal(a, b) for item in items[1:] for a, b in zip(item.flat, first.flat, strict=True))
+    return all(np.array_equal(item, first, equal_nan=first.dtype.kind == "f") for item in items[1:])
 
 
 def _padded(items: list[np.ndarray], shape: tuple[int, ...], largest: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

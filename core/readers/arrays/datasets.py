@@ -37,5 +37,5 @@ def contents(dataset: h5py.Dataset) -> np.ndarray:
     ):  # only then, since HDF5 searches the file for a cell's name
         limits.check_bytes(Path(dataset.file.filename), dataset.name, dataset.nbytes, limits.UNPACKED_BYTES)
     if h5py.check_string_dtype(dataset.dtype):
-        return np.array(dataset.asstr("utf-8", "replace")[()], str)
+        return np.array(dataset.asstr("utf-8")[()], str)
     return np.asarray(dataset[()])

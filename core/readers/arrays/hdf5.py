@@ -31,7 +31,7 @@ def _variables(source: Source, file: h5py.File) -> dict[str, Variable]:
     variables = {}
 
     def add(stored: str | bytes, item: Any) -> None:
-        name = stored if isinstance(stored, str) else stored.decode(errors="replace")  # h5py's way, unless UTF-8
+        name = stored if isinstance(stored, str) else ascii(stored)[2:-1]  # h5py gives bytes, unless it is UTF-8
         if "pandas_type" in item.attrs:
             raise source.error(f"pandas saved this file, with pickles inside. {UNPICKLE}")
         if isinstance(item, h5py.Dataset) and item.shape is not None:

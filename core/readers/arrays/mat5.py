@@ -74,7 +74,4 @@ def _load(path: Path, names: list[str] | None = None) -> dict[str, Any]:
 
 
 def _array(path: Path, name: str) -> np.ndarray:
-    array = _load(path, [name])[name]
-    if array.dtype.kind == "c":
-        raise ValueError(f"{name} holds complex numbers")
-    return array
+    return _load(path, [name])[name]

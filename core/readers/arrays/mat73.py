@@ -51,7 +51,7 @@ def _node(item: Any, lazy: bool = False) -> Any:
         file = item.file
         return each(lambda reference: _node(file[reference]), contents(item).T)
     if item.attrs.get("MATLAB_class") in (b"char", "char"):
-        return np.array([row.astype("<u2").tobytes().decode("utf-16-le", "replace") for row in contents(item).T])
+        return np.array([row.astype("<u2").tobytes().decode("utf-16-le") for row in contents(item).T])
     if lazy:
         return Variable(item.shape[::-1], item.dtype, partial(_array, Path(item.file.filename), item.name))
     return contents(item).T

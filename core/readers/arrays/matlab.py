@@ -13,7 +13,7 @@ from cofire.core.readers.arrays.activity import read_variables
 from cofire.core.readers.arrays.cells import Columns, flatten
 from cofire.core.readers.mapping import NONE
 from cofire.core.readers.names import listed, named
-from cofire.core.readers.source import Source
+from cofire.core.readers.source import Source, unpacking
 from cofire.core.recording import Recording
 
 _CONVERT = "convert strings and categoricals with cellstr, and tables with table2struct."
@@ -24,10 +24,11 @@ def read_tree(source: Source, tree: dict[str, Any], has_objects: bool) -> Record
     remedy = "Save what you need of it as arrays of numbers, or as cellstr."
     if unread and has_objects:
         matio = _import_matio(source, unread)
-        try:
-            variables, unread = flatten(_with_objects(matio, source.path, tree, unread))
-        except Exception:  # the form of objects is not published, and the other variables still serve
-            remedy = f"The package mat-io failed on this file. In MATLAB, {_CONVERT}"
+        with unpacking(source.path):
+            try:
+                variables, unread = flatten(_with_objects(matio, source.path, tree, unread))
+            except (NotImplementedError, ValueError) as error:  # its words for an object whose form it does not know
+                remedy = f"The package mat-io could not decode that ({error}). In MATLAB, {_CONVERT}"
     if unread:
         source.note(why := f"Cannot read {listed(unread)}. {remedy}")
         if named(unread, "condition") and not (named(variables, "condition") or source.events):

@@ -29,6 +29,10 @@ def read(source: Source) -> Recording:
             variables = _members(path, file)
     if native.MARK in variables:
         return _read_native(source, variables)
+    if {"unit_ids", "spike_indexes_seg0"} <= variables.keys():
+        from cofire.core.readers.spikes.spikeinterface import read_npz  # loads pyarrow
+
+        return read_npz(source, variables)
     if "counts" in variables and len(variables["counts"].shape) == 3:  # the documented layout
         variables["counts"] = variables["counts"]._replace(axes=("neuron", "trial", "bin"))
     for name, variable in list(variables.items()):
@@ -76,11 +80,19 @@ def _read_native(source: Source, variables: dict[str, Variable]) -> Recording:
     limits.check_count(source.path, "values", max(variable.size for variable in variables.values()), limits.VALUES)
     with unpacking(source.path):
         saved = native.load(source.path)
-    if source.mapping.answers().keys() == {"version"} and not (source.events or source.metadata):
+    if not (source.given or source.events or source.metadata):
+        source.choose("bin_seconds", guess=saved.bin_seconds)
         for field in ("keep_neurons", "drop_neurons", "keep_trials", "drop_trials", "keep_bins", "merge"):
             source.choose(field)
         source.choose("keep_conditions", options=as_text(saved.conditions), guess=[])
         return saved
     neurons = Items(len(saved.neuron), saved.neuron, saved.metadata)
-    trials = Items(len(saved.condition), None, saved.covariates | {"condition": saved.condition})
-    return finish(source, Draft(saved.counts, neurons, trials, saved.times, saved.bin_seconds, saved.simulated))
+    trials = Items(
+        len(saved.condition),
+        saved.trial if len(saved.trial) else None,
+        saved.covariates | {"condition": saved.condition},
+    )
+    draft = Draft(
+        saved.counts, neurons, trials, saved.times, saved.bin_seconds, saved.simulated, saved.replicates, True
+    )
+    return finish(source, draft, settled=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cofire.core.readers import limits
 from cofire.core.readers.draft import as_text
-from cofire.core.readers.names import leaf, listed, named, only, role
+from cofire.core.readers.names import as_seen, leaf, listed, named, only, role, split_names
 from cofire.core.readers.source import Source, unpacking
 
 
@@ -53,29 +53,40 @@ def loaded(source: Source, name: str, variable: Variable) -> np.ndarray:
 
 def vector(source: Source, name: str, variable: Variable) -> np.ndarray:
     values = loaded(source, name, variable).ravel()
-    return values if values.dtype.kind in "biuf" else np.strings.strip(as_text(values))
+    if values.dtype.kind in "biufc":
+        return values
+    with unpacking(source.path):
+        distinct, place = np.unique(as_text(values), return_inverse=True)
+    return np.array([as_seen(label) for label in distinct], str)[place]
 
 
 def is_vector(variable: Variable) -> bool:
     return variable.rank <= 1 and variable.size > 0 and variable.dtype.kind in "biufUS" and variable.parts is None
 
 
-def choose_variable(source: Source, variables: dict[str, Variable]) -> str | None:
-    """The array or table of activity, or None if the file holds only loose vectors."""
+def choose_variable(source: Source, variables: dict[str, Variable]) -> list[str]:
+    """The arrays or the table of activity; none if the file holds only loose vectors."""
     numeric = {name: v for name, v in variables.items() if v.dtype.kind in "biuf" and v.size}
     matrices = [name for name, v in numeric.items() if v.rank > 1 or v.axes or (len(v.shape) == 3 and v.size > 1)]
     tables = [name for name, v in variables.items() if v.is_table]
     loose = [name for name in named(numeric, "value", "spike") if name.rpartition(".")[0] not in tables]
     if not matrices and (loose or not tables):
-        return None
+        return []
     offered = sorted(matrices + tables, key=lambda name: (name in tables, -variables[name].size))
     guess = (
         only(matrices or tables)
         or only(name for name in matrices if leaf(name) == "counts")
         or only(name for name in matrices if numeric[name].axes)
+        or only(name for name in matrices if role(name) != "condition")
     )
     options = {name: variables[name].described for name in offered[:500]}
-    return source.need("variable", "Which array holds the activity?", options, guess, offered[0])
+    shapes = [variables[name].shape for name in matrices]
+    if 1 < len(shapes) <= 4 and any(
+        len({shape[:axis] + shape[axis + 1 :] for shape in shapes}) == 1 for axis in (0, 1)
+    ):
+        options[",".join(matrices)] = "these together, each with its own neurons"
+    question = "Which array holds the activity? Several, with different neurons, can be read together."
+    return split_names(source.need("variable", question, options, guess, offered[0]), offered) or []
 
 
 def table_columns(source: Source, variables: dict[str, Variable], table: str | None) -> dict[str, np.ndarray]:
@@ -86,6 +97,7 @@ def table_columns(source: Source, variables: dict[str, Variable], table: str | N
     vectors = {name: v for name, v in variables.items() if is_vector(v)}
     sizes = [v.size for name, v in vectors.items() if role(name) in ("value", "spike")]
     columns = {name: vector(source, name, v) for name, v in vectors.items() if sizes and v.size == max(sizes)}
+    source.used.update(columns)
     if len(columns) < 2:
         found = listed(f"{name} ({v.described or 'one value'})" for name, v in variables.items()) or "nothing"
         raise source.error(

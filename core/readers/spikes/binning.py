@@ -1,10 +1,12 @@
 """From spike times and trials to a recording."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from cofire.core.readers import limits
+from cofire.core.readers.conditions import reviewed
 from cofire.core.readers.draft import Items
 from cofire.core.readers.finish import assemble
 from cofire.core.readers.mapping import NONE
@@ -13,7 +15,7 @@ from cofire.core.readers.selection import Trials, pick_neurons, pick_trials
 from cofire.core.readers.source import Source
 from cofire.core.readers.spikes import events as event_times
 from cofire.core.readers.spikes.landmarks import register
-from cofire.core.readers.spikes.trains import Trains, count, seconds_per
+from cofire.core.readers.spikes.trains import Trains, choose_rate, count, seconds_per, without_repeats
 from cofire.core.recording import Recording
 
 NEED_EVENTS = (
@@ -24,18 +26,20 @@ NEED_EVENTS = (
 
 def bin_spikes(source: Source, trains: Trains, listed_trials: Items, in_seconds: Collection[str] = ()) -> Recording:
     """`in_seconds` names the trials' columns whose unit the format fixes."""
-    events = event_times.event_columns(listed_trials)
+    trains, events = without_repeats(source, trains), event_times.event_columns(listed_trials)
+    mended = {name: times for name, times in events.items() if np.isnan(times).any()}
+    listed_trials = replace(listed_trials, columns=listed_trials.columns | mended)
     fixed = trains.unit if trains.unit and (trains.unit == "samples" or in_seconds) else None
     spike_unit = fixed or event_times.choose_spike_unit(source, trains, listed_trials.length)
     if spike_unit == "samples":
-        source.choose("sample_rate", "How many samples were taken per second?", (), trains.sample_rate, 30000)
+        choose_rate(source, trains.sample_rate)
     chosen = event_times.choose_events(source, trains, events)
     if warped := len(chosen) > 1:
         bins = source.choose("landmark_bins", "Into how many bins should each trial be cut?", suggestion=6)
     else:
         window = source.choose("window", "Which seconds around the event should be counted?", suggestion=[0, 1])
         width = source.choose("bin_seconds", "How many seconds wide is a bin?", suggestion=0.1)
-    trials, neurons = pick_trials(source, listed_trials), pick_neurons(source, trains.neurons, trains.usable)
+    trials, neurons = pick_trials(source, listed_trials), pick_neurons(source, trains.neurons, trains.units)
 
     assert spike_unit
     names = [str(name) for name in chosen]
@@ -49,9 +53,11 @@ def bin_spikes(source: Source, trains: Trains, listed_trials: Items, in_seconds:
         # As a time from the trial's first event, a later event is a covariate such as reaction time.
         delay = trials.covariates[name] * scales.get(name, scales[names[0]]) - marks[:, 0]
         if name == names[0]:
-            del trials.covariates[name]
+            trials = trials.without(name)
         elif np.isfinite(delay).any() and np.nanstd(delay) < 0.1 * marks[:, 0].std():
             trials.covariates[name] = delay
+
+    trials = replace(trials, used=trials.used | set(names))
 
     if warped:
         limits.check_shape(source.path, len(neurons.kept), len(marks), bins)
@@ -60,7 +66,10 @@ def bin_spikes(source: Source, trains: Trains, listed_trials: Items, in_seconds:
     else:
         offsets = _offsets(source, window, width, len(neurons.kept), len(marks))
         edges, times = marks + offsets, offsets[:-1]
-    unseen = _check_clock(source, trains, edges, tick, names[0])
+    if trains.trial_spacing:
+        unseen = _outside_trials(source, trains, edges, tick, trials)
+    else:
+        unseen = _check_clock(source, trains, edges, tick, names[0])
     edges = edges / tick + trials.kept[:, None] * (trains.trial_spacing or 0)
 
     counts = np.empty((len(neurons.kept), len(marks), len(times)))
@@ -72,8 +81,8 @@ def bin_spikes(source: Source, trains: Trains, listed_trials: Items, in_seconds:
     if not np.nansum(counts):
         raise source.error(f"no spike falls in any trial. Check the units of time, {names[0]} and the window.")
     if (empty := np.isnan(counts).all(axis=(0, 2))).any():
-        source.note(f"No neuron was recorded during trial {listed(trials.kept[empty] + 1)}: missing, not zero.")
-    return assemble(source, counts, neurons, trials, times, width)
+        source.note(f"No neuron was recorded during trial {listed(trials.names[empty])}: missing, not zero.")
+    return assemble(source, counts, neurons, reviewed(source, counts, trials), times, width)
 
 
 def _scale(
@@ -91,8 +100,7 @@ def _with_events(source: Source, trials: Trials, marks: np.ndarray, names: list[
     need = names[0] if len(names) == 1 else f"{', '.join(names)} in that order"
     if not sound.any() or (len(names) > 1 and sound.mean() < 0.5):
         raise source.error(f"only {sound.sum()} of {counted(len(sound), 'trial')} have {need}. Check the events.")
-    if not sound.all():
-        source.note(f"Left out for want of {need}: trial {listed(trials.kept[~sound] + 1)}.")
+    source.leave_out("trial", trials.names[~sound], f"without {need}")
     places = np.flatnonzero(sound)
     if sort and (np.diff(marks[places, 0]) < 0).any():
         source.note(f"The trials were not listed in the order of {names[0]}; they are now.")
@@ -114,16 +122,40 @@ def _offsets(source: Source, window: list[float], width: float, neurons: int, tr
     return np.round(start + width * np.arange(bins + 1), 12)
 
 
+def _outside_trials(source: Source, trains: Trains, edges: np.ndarray, tick: float, trials: Trials) -> np.ndarray:
+    """trial x bin, where times start again in each trial: whether the bin lies before or after what was recorded."""
+    assert trains.trial_spans is not None and trains.trial_spacing
+    first, last = (tick * time for time in trains.span)
+    if np.abs(edges).max() > tick * trains.trial_spacing / 2:
+        raise source.error(
+            f"the bins reach from {edges.min():g} to {edges.max():g} s, but a trial's spikes only from {first:g} "
+            f"to {last:g} s. Check the window and the units of time."
+        )
+    spans = tick * trains.trial_spans
+    per_spike = np.sum(np.maximum(spans[1] - spans[0], 0)) / trains.spikes  # seconds, with all neurons together
+    starts, stops = edges[:, :-1], edges[:, 1:]
+
+    def beyond(begin: np.ndarray | float, end: np.ndarray | float, silence: float) -> np.ndarray:
+        early, late = starts[:, :1] < begin - silence, stops[:, -1:] > end + silence
+        return (early & (stops <= begin + 1e-9)) | (late & (starts >= end - 1e-9))
+
+    # A silence of all neurons in which 20 spikes were due is no chance, whether in all trials together or in one.
+    unseen = beyond(first, last, 20 * per_spike / spans.shape[1])
+    own = spans[:, np.minimum(trials.kept, spans.shape[1] - 1), None]
+    unseen |= beyond(first, np.where(np.isfinite(own[1]), own[1], last), max(20 * per_spike, 0.25 * (last - first)))
+    if unseen.any():
+        source.note(
+            f"A trial's spikes run from {first:g} to at most {last:g} s. In "
+            f"{counted(int(unseen.any(axis=1).sum()), 'trial')}, bins outside the time that has spikes are missing."
+        )
+    if ((starts < last) & (stops > last + 0.2 * (stops - starts) + 20 * per_spike / spans.shape[1])).all(axis=0).any():
+        source.note(f"No spike comes after {last:g} s, in the midst of a bin. If trials end there, end the window too.")
+    return unseen
+
+
 def _check_clock(source: Source, trains: Trains, edges: np.ndarray, tick: float, name: str) -> np.ndarray:
     """trial x bin: whether the bin lies outside the recording. Events on another clock are refused."""
     first, last = (tick * time for time in trains.span)
-    if trains.trial_spacing:
-        if np.abs(edges).max() > tick * trains.trial_spacing / 2:
-            raise source.error(
-                f"the bins reach from {edges.min():g} to {edges.max():g} s, but a trial's spikes only from {first:g} "
-                f"to {last:g} s. Check the window and the units of time."
-            )
-        return np.zeros(1, bool)
     # So long a silence of all neurons at once is no chance.
     silence = max(20 * (last - first) / trains.spikes, 2)
     unseen = (edges[:, 1:] < first - silence) | (edges[:, :-1] > last + silence)

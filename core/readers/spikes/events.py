@@ -12,10 +12,26 @@ from cofire.core.readers.spikes.trains import UNITS, Trains, known_scales
 def event_columns(trials: Items) -> dict[str, np.ndarray]:
     """Every column of numbers that might be times."""
     return {
-        name: column.astype(float)
+        name: _without_codes(column.astype(float))
         for name, column in trials.columns.items()
         if column.dtype.kind in "iuf" and role(name) not in ("trial", "condition") and np.isfinite(column).any()
     }
+
+
+def _without_codes(times: np.ndarray) -> np.ndarray:
+    """A rig writes 0, -1 or -999 for an event that did not happen. Among times that run on, that is plain."""
+    coded, real = times <= 0, times[times > 0]
+    if (
+        not coded.any()
+        or len(set(times[coded])) > 2
+        or (times[coded] % 1).any()
+        or len(set(real)) < max(4, len(real) / 2)
+    ):
+        return times
+    if (np.diff(real) > 0).mean() > 0.9:
+        coded[0] &= times[0] < 0 or coded[1:].any()  # the clock may start with the first trial
+        return np.where(coded & (not (np.diff(times) > 0).all() or times[0] == -1), np.nan, times)
+    return np.where(np.isin(times, (-1, -99, -999, -9999)), np.nan, times)
 
 
 def on_clock(events: dict[str, np.ndarray]) -> list[str]:
@@ -46,13 +62,15 @@ def choose_events(source: Source, trains: Trains, events: dict[str, np.ndarray])
             raise source.error("warping needs two or more different landmarks, in the order in which they happen.")
         return landmarks
     if source.mapping.landmarks:
-        raise source.error("warping needs two or more columns of event times, and there is only one.")
+        raise source.error(
+            "warping needs two or more columns of event times, and there is only one. Clear the landmarks."
+        )
     guess = NONE if relative else only(clocked) or only(options)
     return [source.choose("align", "Which event is time 0 in each trial?", options, guess, next(iter(options)))]
 
 
 def choose_spike_unit(source: Source, trains: Trains, trials: int) -> str | None:
-    """Asked unless the file says: a wrong guess would be a thousandfold."""
+    """Asked unless the file says, or only one unit gives rates that neurons have: an error would be a thousandfold."""
     duration = max(trains.span[1] - trains.span[0], 1e-9) * (trials if trains.trial_spacing else 1)
     rates = {
         unit: trains.spikes / trains.neurons.length / (duration * scale)
@@ -63,7 +81,12 @@ def choose_spike_unit(source: Source, trains: Trains, trials: int) -> str | None
         for unit, name in UNITS.items()
     }
     likely = min(rates, key=lambda unit: abs(np.log(rates[unit] / 5)))
-    return source.choose("time_unit", "In what unit are the spike times?", options, trains.unit, likely)
+    question = "In what unit are the spike times?"
+    if trains.unit:
+        return source.stated("time_unit", trains.unit, question, options)
+    some = next(iter(trains.pieces(0)), np.empty(0))[:100]
+    plain = likely in ("s", "ms") and 1 < rates[likely] < 60 and trains.spikes > 1000 and (some % 1).any()
+    return source.choose("time_unit", question, options, likely if plain else None, likely)
 
 
 def choose_event_unit(source: Source, trains: Trains, name: str, times: np.ndarray, spike_unit: str) -> str:
@@ -77,9 +100,13 @@ def choose_event_unit(source: Source, trains: Trains, name: str, times: np.ndarr
             return 0.05 * max(-first, last) < max(-low, high) < 2 * max(-first, last)
         return min(high, last) - max(low, first) > max(0.1 * (last - first), 0.5 * (high - low))
 
-    guess = time_unit(name) or only(unit for unit, scale in scales.items() if fits(scale))
+    guess = only(unit for unit, scale in scales.items() if fits(scale))
     question = (
         f"{name} runs from {np.nanmin(times):g} to {np.nanmax(times):g}, and the spikes from {first:g} to {last:g} s. "
         "In what unit are the event times?"
     )
-    return source.need("event_unit", question, UNITS, guess, spike_unit)
+    if stated := time_unit(name):
+        return source.stated("event_unit", stated, question, UNITS)
+    unit = source.choose("event_unit", question, UNITS, guess, spike_unit)
+    source.settle(but="condition")
+    return unit

@@ -1,7 +1,7 @@
 """Spike times as every spike format hands them over, and counting them between edges."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,11 +20,12 @@ class Trains:
     spikes: int
     unit: str | None = None  # of the times, where the file says
     sample_rate: float | None = None
-    usable: np.ndarray | bool = True  # per neuron, by the sorter's verdict
+    units: str = "not-noise"  # which to take by default, if they have curation labels
     observed: Callable[[int], np.ndarray | None] = lambda neuron: None  # rows of start and stop, if known
-    invalid: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+    invalid: Callable[[int], np.ndarray] = lambda neuron: np.empty((0, 2))  # likewise
     # Where each trial's times start from its own zero, trials are laid end to end this far apart.
     trial_spacing: float | None = None
+    trial_spans: np.ndarray | None = None  # then, per trial, the first and last spike of any neuron
 
 
 def from_spikes(
@@ -33,24 +34,57 @@ def from_spikes(
     """From each spike's neuron and time, and its trial if times start again in each."""
     if not len(times):
         raise source.error("there are no spikes in it. Export it again.")
-    span, spacing = (float(times.min()), float(times.max())), None
+    span, spacing, spans = (float(times.min()), float(times.max())), None, None
     if trial is not None:
         spacing = 2.0 ** np.ceil(np.log2(8 * max(abs(span[0]), abs(span[1]), 1)))
+        spans = spans_by_trial(trial, times)
         times = times + trial * spacing
     order = np.argsort(neuron.astype(np.min_scalar_type(neurons.length)), kind="stable")  # narrow types sort by radix
     starts = np.concatenate([[0], np.bincount(neuron, minlength=neurons.length).cumsum()])
-    return Trains(neurons, lambda i: [times[order[starts[i] : starts[i + 1]]]], span, len(times), trial_spacing=spacing)
+    trains = Trains(neurons, lambda i: [times[order[starts[i] : starts[i + 1]]]], span, len(times))
+    trains.trial_spacing, trains.trial_spans = spacing, spans
+    return trains
+
+
+def spans_by_trial(trial: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """2 x trial: the first and the last time, infinite where there is none."""
+    first, last = np.full(trial.max() + 1, np.inf), np.full(trial.max() + 1, -np.inf)
+    np.minimum.at(first, trial, times)
+    np.maximum.at(last, trial, times)
+    return np.array([first, last])
+
+
+def without_repeats(source: Source, trains: Trains) -> Trains:
+    """One neuron does not fire twice at once. Rounded times may agree now and then; many that do are asked about."""
+    for neuron in range(0, trains.neurons.length, max(1, trains.neurons.length // 4)):
+        times = np.sort(next(iter(trains.pieces(neuron)), np.empty(0))[:2000])
+        steps = np.diff(times)
+        if len(steps) >= 50 and (steps == 0).mean() > 0.2:
+            question = (
+                f"{(steps == 0).mean():.0%} of the spikes of neuron {trains.neurons.names[neuron]} have the very time "
+                "of another. Rows may be listed twice, or several neurons share an ID. What should be done?"
+            )
+            options = {"drop": "count each time once", "keep": "count them all: the times are only rounded"}
+            if source.need("repeated_spikes", question, options) == "drop":
+                return replace(trains, pieces=lambda i: map(np.unique, trains.pieces(i)))
+            break
+    return trains
 
 
 def seconds_per(source: Source, unit: str, trains: Trains) -> float:
     if unit != "samples":
         return _SECONDS[unit]
-    trains.sample_rate = source.need("sample_rate", "How many samples were taken per second?", (), trains.sample_rate)
-    return 1 / float(trains.sample_rate or 1)
+    rate = choose_rate(source, trains.sample_rate)
+    source.settle(but="condition")
+    return 1 / float(rate or 1)
+
+
+def choose_rate(source: Source, stated: float | None) -> float | None:
+    return source.stated("sample_rate", stated, "How many samples were taken per second?", (), 30000)
 
 
 def known_scales(source: Source, trains: Trains) -> dict[str, float]:
-    rate = source.mapping.sample_rate or trains.sample_rate
+    rate = source.given.get("sample_rate") or trains.sample_rate
     return _SECONDS | ({"samples": 1 / rate} if rate else {})
 
 
@@ -70,8 +104,8 @@ def count(trains: Trains, neuron: int, edges: np.ndarray) -> np.ndarray:
     if (observed := trains.observed(neuron)) is not None:
         begin, end = _union(observed, slack)
         counts[np.append(-np.inf, end)[np.searchsorted(begin, starts, "right")] < stops] = np.nan
-    if len(trains.invalid):
-        begin, end = _union(trains.invalid, slack)
+    if len(invalid := trains.invalid(neuron)):
+        begin, end = _union(invalid, slack)
         counts[np.append(-np.inf, end)[np.searchsorted(begin, stops)] > starts] = np.nan
     return counts
 

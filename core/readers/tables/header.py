@@ -1,5 +1,6 @@
 """Find a table's header below whatever titles were put above it."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from statistics import median_high
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cofire.core.errors import InputError
-from cofire.core.readers.names import plain, role
+from cofire.core.readers.names import as_seen, plain, role, stem
 from cofire.core.readers.tables.numbers import looks_numeric
 
 HEAD = 200  # rows in which the header is sought
@@ -47,7 +48,7 @@ def _lacks_corner(row: list[str], usual: int) -> bool:
 
 def name_columns(path: Path, header: list[str], cells: list[pa.ChunkedArray]) -> dict[str, pa.ChunkedArray]:
     """Columns by name, without those that have neither a name nor a value."""
-    names = [name.strip() for name in header]
+    names = _replicates_apart([as_seen(name) for name in header])
     names[0] = names[0].removeprefix("#").strip()
     kept = [i for i, name in enumerate(names) if name or pc.any(pc.match_substring_regex(cells[i], r"\S")).as_py()]
     uses = Counter(names[i] or f"{UNNAMED}{i + 1}" for i in kept)
@@ -60,7 +61,28 @@ def name_columns(path: Path, header: list[str], cells: list[pa.ChunkedArray]) ->
     return dict(zip(uses, (cells[i] for i in kept), strict=True))
 
 
-def is_headless(header: list[str]) -> bool:
-    """Whether the first row is values like the rest."""
+def _replicates_apart(names: list[str]) -> list[str]:
+    """A header that gives each time once for every replicate, with the replicates numbered."""
+    repeated = {name for name, times in Counter(names).items() if name and times > 1}
+    if len(repeated) < 3 or not all(re.search(r"\d", name) for name in repeated) or any(map(role, names[1:])):
+        return names
+    return [
+        f"{name} rep {names[: place + 1].count(name)}" if place and re.search(r"\d", name) else name
+        for place, name in enumerate(names)
+    ]
+
+
+def is_headless(header: list[str], body: list[list[str]]) -> bool:
+    """Whether the first row is values like the rest: numbers, and labels of the kind that stand below them."""
     filled = max((i + 1 for i, cell in enumerate(header) if cell.strip()), default=0)
-    return all(looks_numeric(cell) or cell.strip().lower() in ("nan", "na") for cell in header[:filled])
+    words = [i for i in range(filled) if not (looks_numeric(header[i]) or header[i].strip().lower() in ("nan", "na"))]
+    rows = [row for row in body if len(row) >= filled and row != header]
+    return len(words) < max(filled, 1) and all(
+        header[i].strip() and not role(header[i]) and any(stem(row[i]) == stem(header[i]) for row in rows)
+        for i in words
+    )
+
+
+def titles(rows: list[list[str]]) -> tuple[int, ...]:
+    """The numbers of those rows above the header that hold anything."""
+    return tuple(number for number, row in enumerate(rows, 1) if any(map(str.strip, row)))

@@ -1,18 +1,18 @@
 """The columns that say which neuron, trial and bin a row belongs to."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
-from cofire.core.readers.draft import Items
+from cofire.core.readers.draft import Items, heads_blocks
 from cofire.core.readers.mapping import NONE
-from cofire.core.readers.names import listed, named, only, plain, role
+from cofire.core.readers.names import listed, only, plain, role, time_unit
 from cofire.core.readers.tables.header import UNNAMED
 from cofire.core.readers.tables.table import Labels, Table
+from cofire.core.readers.tables.times import even_width, in_seconds, numbered
 
+_BLOCKS = ("block", "run", "target", "angle", "orientation", "sheet")  # in each, trials may be numbered afresh
 _ASKED = {
-    "neuron": "Which column names the neuron?",
     "trial": "Which column numbers the trials?",
     "bin": "Which column numbers or times the bins?",
     "value": "Which column holds the values?",
@@ -26,13 +26,50 @@ class Key(NamedTuple):
 
 def choose_column(table: Table, field: str, among: list[str], optional: bool = False, sure: bool = False) -> str | None:
     """The column for a field of the mapping. `sure` that there is none, unless one is so named."""
-    likely = named(among, field)
-    guess = only(likely) or only(name for name in likely if plain(name) == field)
+    likely = [name for name in table.named(field) if name in among]
+    guess = only(likely) or only(name for name in likely if plain(name) == field != "value")
     options = table.describe(among[:60] + likely) | ({NONE: "there is no such column"} if optional else {})
-    given = getattr(table.source.mapping, field)
-    options |= table.describe([given] if given in among else [])
+    options |= table.describe([name for name in among if table.source.mentions(field, name)])
     answer = table.source.choose(field, _ASKED[field], options, guess or (NONE if sure and not likely else None))
     return None if answer == NONE else answer
+
+
+def choose_bins(table: Table, trial: str | None, sure: bool) -> str | None:
+    """The column of bins. One that gives each trial a single time of its own only says when the trial began."""
+    names = list(table.columns)
+    stamps = [name for name in table.named("bin") if trial and _stamps_trials(table, name, trial)]
+    if any(table.source.mentions("bin", name) for name in stamps):
+        if "bin" in table.source.given:
+            raise table.error(f"{table.source.given['bin']!r} has one value in each trial, so it cannot be the bins.")
+        table.source.forget("bin")
+    return choose_column(table, "bin", [name for name in names if name not in stamps], True, sure)
+
+
+def _stamps_trials(table: Table, name: str, trial: str) -> bool:
+    times, trials = table.labels(name), table.labels(trial)
+    if len(times.levels) < max(len(trials.levels) / 2, 2):
+        return False
+    starts_again = len(times.levels) == len(table.rows) and np.mean(np.diff(trials.codes) != 0) > 0.9
+    return starts_again or per_item(times, Key(*trials)) is not None
+
+
+def within_trials(table: Table, name: str | None, bins: Key, trial: Key) -> Key:
+    """Bins that are timed on the session's clock, so that no two trials share one, as times from each trial's first."""
+    if len(trial.ids) < 3 or len(bins.ids) <= len(trial.ids) or bins.ids.dtype.kind == "U":
+        return bins
+    owner = per_item(Labels(*trial), bins)
+    if owner is None:
+        return bins
+    _, first, place = np.unique(owner, return_index=True, return_inverse=True)
+    rank, offsets = np.arange(len(owner)) - first[place], bins.ids - bins.ids[first][place]
+    times = np.bincount(rank, offsets) / np.bincount(rank)
+    if np.count_nonzero(np.diff(place)) >= len(first) or np.abs(offsets - times[rank]).max() > times[1] / 4:
+        raise table.error(
+            f"no two trials have the same {name!r}, and its steps differ between them, so it does not number bins. "
+            "Give each bin's time from the start of its trial. If the rows are spikes, choose the layout spikes."
+        )
+    table.source.note(f"{name!r} runs on from trial to trial, so bins are timed from the first of each trial.")
+    return Key(rank[bins.codes].astype(np.int32), times.round(6))
 
 
 def in_order(table: Table, name: str | None) -> Key:
@@ -50,34 +87,25 @@ def in_order(table: Table, name: str | None) -> Key:
     return Key(np.argsort(order).astype(np.int32)[codes], levels[order])
 
 
-def numbered(names: list[str]) -> np.ndarray | None:
-    """The numbers in names such as `bin 3`, `t=-0.1` or `100-200 ms`, if they differ in nothing else."""
-    number = r"[-−]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?"
-    found = [re.search(number, name) for name in names]
-    if not all(found) or len({re.sub(number, "", name).casefold().replace(" ", "") for name in names}) > 1:
-        return None
-    values = np.array([float(match[0].replace(",", ".").replace("−", "-")) for match in found if match])
-    if all(match and match.start() and match[0][0] == "-" for match in found):  # a hyphen, as in bin-1
-        values = -values
-    return values if len(set(values)) == len(values) else None
-
-
 def trial_key(table: Table, name: str | None, others: list[str], within: np.ndarray) -> Key:
     """Each row's trial. `within` tells the rows of one trial apart.
 
     Where keys repeat because the numbering starts again in each condition or block, that column joins the key.
     """
     key = in_order(table, name)
-    if _distinct(key.codes, within) > 0.9 * len(table.rows):
+    if distinct(key.codes, within) > 0.9 * len(table.rows):
         return key
-    given = plain(table.source.mapping.condition or "")
-    outer = [n for n in others if role(n) == "condition" or plain(n) == given]
-    for column in outer + [n for n in others if plain(n) in ("block", "run", "target", "angle", "orientation")]:
+    outer = [name for name in others if _is_condition(table, name)]
+    for column in outer + [name for name in others if plain(name) in _BLOCKS]:
         labels = table.keys(column)
         codes = labels.codes.astype(np.int64) * len(key.ids) + key.codes
-        if _distinct(codes, within) > 0.9 * len(table.rows):
+        if distinct(codes, within) > 0.9 * len(table.rows):
             return by_appearance(table, column, codes)
     return key
+
+
+def _is_condition(table: Table, name: str) -> bool:
+    return role(name) == "condition" or table.source.mentions("condition", name)
 
 
 def by_appearance(table: Table, column: str, codes: np.ndarray) -> Key:
@@ -87,7 +115,7 @@ def by_appearance(table: Table, column: str, codes: np.ndarray) -> Key:
     return Key(np.argsort(np.argsort(first))[place], np.arange(1, len(first) + 1))
 
 
-def _distinct(codes: np.ndarray, within: np.ndarray) -> int:
+def distinct(codes: np.ndarray, within: np.ndarray) -> int:
     flat = codes.astype(np.int64) * (int(within.max()) + 1) + within
     if (top := int(flat.max())) > 20 * len(flat):
         return len(np.unique(flat))
@@ -99,7 +127,7 @@ def _distinct(codes: np.ndarray, within: np.ndarray) -> int:
 def check_unique(table: Table, keys: dict[str, Key]) -> np.ndarray:
     """Each row's place in the array of these axes; no two rows may have the same."""
     flat = np.ravel_multi_index([key.codes for key in keys.values()], [len(key.ids) for key in keys.values()])
-    if extra := len(flat) - _distinct(flat, np.zeros(1, int)):
+    if extra := len(flat) - distinct(flat, np.zeros(1, int)):
         _, first = np.unique(flat, return_index=True)
         row = np.flatnonzero(np.bincount(first, minlength=len(flat)) == 0)[0]
         place = ", ".join(f"{axis} {key.ids[key.codes[row]]}" for axis, key in keys.items() if len(key.ids) > 1)
@@ -114,21 +142,28 @@ def check_unique(table: Table, keys: dict[str, Key]) -> np.ndarray:
 def describe(table: Table, names: list[str], neuron: Key | None, trial: Key | None) -> tuple[Items, Items]:
     """Sort the other columns into those that describe neurons and those that describe trials."""
     neurons, trials = (Items(len(k.ids), k.ids) if k else Items(0) for k in (neuron, trial))
-    given = plain(table.source.mapping.condition or "")
     for name in names:
-        if name == f"{UNNAMED}1" and plain(name) != given and table.is_numeric(name):
+        conditional = _is_condition(table, name)
+        if name == f"{UNNAMED}1" and not conditional and _numbers_rows(table, name):
+            table.source.leave_out("column", ["1"], "it only numbers the rows")
             continue
         labels = table.labels(name)
-        conditional = role(name) == "condition" or plain(name) == given
+        if labels.blank.any() and heads_blocks(labels.levels[labels.codes]) and neuron and trial:
+            labels = table.keys(name)
         if neuron and not conditional and len(neuron.ids) > 1 and (column := per_item(labels, neuron)) is not None:
             neurons.columns[name] = column
         elif trial and (column := per_item(labels, trial)) is not None:
             trials.columns[name] = column
-        elif trial and conditional:
+        elif trial and conditional and (table.source.mentions("condition", name) or only(table.named("condition"))):
             raise _two_conditions(table, name, labels, trial)
         else:
-            table.source.note(f"Column {name!r} is not used: it describes neither a neuron nor a trial.")
+            table.source.leave_out("column", [name], "describes neither a neuron nor a trial")
     return neurons, trials
+
+
+def _numbers_rows(table: Table, name: str) -> bool:
+    cells = table.sample(name)
+    return table.is_numeric(name) and len(set(cells)) == len(cells)
 
 
 def per_item(labels: Labels, key: Key) -> np.ndarray | None:
@@ -150,5 +185,15 @@ def _two_conditions(table: Table, name: str, labels: Labels, trial: Key) -> Exce
     )
 
 
-def bin_times(bins: Key) -> np.ndarray | None:
-    return numbered(list(bins.ids)) if bins.ids.dtype.kind == "U" else bins.ids
+def bin_times(name: str | None, bins: Key) -> tuple[np.ndarray | None, float | None]:
+    """The bins' times; in seconds and with their width, if the labels or the column's name give the unit."""
+    if bins.ids.dtype.kind == "U":
+        return label_times(list(bins.ids))
+    scale = {"s": 1, "ms": 1e-3}.get(time_unit(name or "") or "")
+    seconds = np.round(bins.ids * scale, 12) if scale else None
+    return (seconds, width) if (width := even_width(seconds)) else (bins.ids, None)
+
+
+def label_times(labels: list[str]) -> tuple[np.ndarray | None, float | None]:
+    seconds = in_seconds(labels)
+    return (seconds, width) if (width := even_width(seconds)) else (numbered(labels), None)

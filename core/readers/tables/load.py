@@ -1,6 +1,5 @@
 """Open a table, whichever of the three formats it is in, without the rows that hold no values."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +8,11 @@ import pyarrow.compute as pc
 
 from cofire.core.readers import limits
 from cofire.core.readers.kinds import KINDS, kind_of
-from cofire.core.readers.names import SUMMARIES, listed, plain
 from cofire.core.readers.report import UnusableFile
 from cofire.core.readers.source import Source, unpacking
 from cofire.core.readers.tables import numbers
 from cofire.core.readers.tables.header import name_columns
+from cofire.core.readers.tables.rows import without_summaries
 from cofire.core.readers.tables.table import Cells, Table
 from cofire.core.readers.tables.text import read_text
 from cofire.core.readers.tables.workbook import read_sheet
@@ -27,7 +26,7 @@ def load_table(source: Source, path: Path, sheet_field: str = "sheet") -> Table:
     with unpacking(path):
         if kind == "text":
             limits.check_bytes(path, "the table", path.stat().st_size, limits.TABLE_BYTES)
-            cells = read_text(path, path.read_bytes())
+            cells = read_text(source, path, path.read_bytes())
         elif kind == "workbook":
             cells = read_sheet(source, path, sheet_field)
         else:
@@ -39,31 +38,26 @@ def load_table(source: Source, path: Path, sheet_field: str = "sheet") -> Table:
 
 def from_cells(source: Source, path: Path, cells: Cells) -> Table:
     columns = name_columns(path, cells.header, cells.columns)
-    table = _without_totals(_without_blanks(Table(source, path, columns, cells.rows, cells.separator == ";")))
+    table = Table(source, path, columns, cells.rows, cells.separator == ";", cells.unfinished)
+    table = without_summaries(_without_blanks(table))
+    source.leave_out("row", cells.titles, f"above the header of {path.name}")
     if not len(table.rows):
         raise table.error("there are no rows of values below the header. Export the table again.")
+    if cells.unfinished:
+        source.note(
+            f"{path.name} ends in row {table.rows[-1]:,} without a line break, as a file does that was cut short. "
+            "Check that its last value is whole, and that no neuron or trial is missing."
+        )
     return table
 
 
-def from_vectors(source: Source, vectors: dict[str, np.ndarray]) -> Table:
+def from_vectors(source: Source, vectors: dict[str, np.ndarray], beside: dict[str, np.ndarray]) -> Table:
     """Arrays of one length, as a table's columns."""
     columns = {
         name: pa.chunked_array([vector.astype(np.int8) if vector.dtype == bool else vector])
         for name, vector in vectors.items()
     }
-    return Table(source, source.path, columns, np.arange(1, len(next(iter(vectors.values()))) + 1))
-
-
-def _without_totals(table: Table) -> Table:
-    """Without the rows of sums and means that a spreadsheet's user adds at the bottom."""
-    end, leading = len(table.rows), list(table.columns.values())[:3]
-    while end > max(1, len(table.rows) - 5) and any(plain(str(c[end - 1])) in SUMMARIES for c in leading):
-        end -= 1
-    above = {plain(str(cell)) for column in leading for cell in column[max(0, end - 50) : end].to_pylist()}
-    if end == len(table.rows) or above & SUMMARIES:
-        return table
-    table.source.note(f"Row {listed(table.rows[end:])} of {table.path.name} sums up the others, and is left out.")
-    return replace(table, columns={n: c[:end] for n, c in table.columns.items()}, rows=table.rows[:end])
+    return Table(source, source.path, columns, np.arange(1, len(next(iter(vectors.values()))) + 1), beside=beside)
 
 
 def _without_blanks(table: Table) -> Table:
@@ -80,7 +74,7 @@ def _without_blanks(table: Table) -> Table:
     keep = np.ones(len(table.rows), bool)
     keep[empty] = False
     keep[repeats] = all(map(numbers.looks_numeric, table.columns))
-    return replace(table, columns={n: c.filter(keep) for n, c in table.columns.items()}, rows=table.rows[keep])
+    return table.filtered(keep)
 
 
 def _equal(column: pa.ChunkedArray, places: np.ndarray, text: str) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A Parquet file, with the index that pandas may have stored in it."""
 
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +13,8 @@ from cofire.core.readers import limits
 from cofire.core.readers.tables.table import Cells
 
 
-def read_parquet(path: Path) -> Cells:
-    with pyarrow.parquet.ParquetFile(path) as file:
+def read_parquet(path: Path, opened: IO[bytes] | None = None) -> Cells:
+    with pyarrow.parquet.ParquetFile(opened or path) as file:
         about = file.metadata
         limits.check_count(path, "cells", about.num_rows * about.num_columns, limits.TABLE_CELLS)
         size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))

@@ -1,18 +1,17 @@
 """A table whose cells stay as typed until a reader asks for a column as numbers or as labels."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cofire.core.errors import InputError
-from cofire.core.readers.draft import is_blank, whole
-from cofire.core.readers.names import listed
+from cofire.core.readers.draft import filled_down, heads_blocks, is_blank, whole
+from cofire.core.readers.names import as_seen, listed, named, plain, role
 from cofire.core.readers.source import Source
 from cofire.core.readers.tables import numbers
 
@@ -26,11 +25,19 @@ class Cells(NamedTuple):
     columns: list[pa.ChunkedArray]
     rows: np.ndarray
     separator: str = ""
+    titles: tuple[int, ...] = ()  # the rows above the header
+    unfinished: bool = False  # whether the last line lacks its line break
 
 
 class Labels(NamedTuple):
     codes: np.ndarray  # per row, its place in `levels`
     levels: np.ndarray  # the distinct labels, in order of first appearance
+
+    @classmethod
+    def of(cls, column: np.ndarray) -> Labels:
+        levels, first, place = np.unique(column, return_index=True, return_inverse=True)
+        order = np.argsort(first)
+        return cls(np.argsort(order).astype(np.int32)[place], levels[order])
 
     @property
     def blank(self) -> np.ndarray:
@@ -45,6 +52,13 @@ class Table:
     columns: dict[str, pa.ChunkedArray]
     rows: np.ndarray  # each row's number in the file
     continental: bool = False  # separated by semicolons, where 1.234 may be over a thousand
+    unfinished: bool = False
+    properties: dict[str, dict[str, str]] = field(default_factory=dict)  # rows that describe the columns, by label
+    beside: dict[str, np.ndarray] = field(default_factory=dict)  # in a file of arrays, its vectors of other lengths
+    _labels: dict[tuple[str, bool], Labels] = field(default_factory=dict, init=False)
+
+    def filtered(self, keep: np.ndarray) -> Table:
+        return replace(self, columns={n: c.filter(keep) for n, c in self.columns.items()}, rows=self.rows[keep])
 
     def error(self, text: str) -> InputError:
         return InputError(f"{self.path.name}: {text}")
@@ -62,18 +76,39 @@ class Table:
         cells = self.sample(name, 50)
         return 2 * sum(map(numbers.looks_numeric, cells)) >= len(cells)
 
+    def role(self, name: str) -> str | None:
+        """What the name says that the column holds, unless its values cannot be that."""
+        found = role(name)
+        if found not in ("value", "spike", "bin") or "bin" in plain(name):
+            return found
+        cells = self.sample(name, 50) or self.sample(name, len(self.rows))
+        if found == "bin":
+            varies = len(set(cells)) > 1 or pc.count_distinct(self.columns[name]).as_py() > 1 + (len(cells) < 50)
+            return found if varies and (self.is_numeric(name) or len(cells) >= min(50, len(self.rows))) else None
+        return found if cells and 2 * sum(map(numbers.looks_numeric, cells)) >= len(cells) else None
+
+    def named(self, *roles: str) -> list[str]:
+        return [name for name in named(self.columns, *roles) if self.role(name)]
+
     def numbers(self, names: list[str]) -> np.ndarray:
         """column x row, NaN where missing."""
         columns = [self.columns[name] for name in names]
         if len({column.type for column in columns}) > 1:
             columns = [pc.cast(column, pa.string()) for column in columns]
-        values, bad = self.parse(pa.chunked_array([chunk for column in columns for chunk in column.chunks]))
+        cells = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
+        codes = [code for code in self.source.given.get("missing", []) if not numbers.looks_numeric(code)]
+        if codes and pa.types.is_string(cells.type):
+            self.source.choose("missing")
+            cells = pc.if_else(pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(codes)), "", cells)
+        values, bad = self.parse(cells)
         if len(bad := np.union1d(bad, np.flatnonzero(np.isinf(values)))):
+            self.source.choose("missing")
             column, row = divmod(int(bad[0]), len(self.rows))
             others = f" ({len(bad) - 1:,} more cells are like it)" if len(bad) > 1 else ""
             raise self.error(
                 f"row {self.rows[row]}, column {names[column]!r} holds {str(columns[column][row])[:40]!r}; expected "
-                f"a number{others}. Correct it, or leave it empty if it is missing."
+                f"a number{others}. Correct it, or if it stands for a missing value, give it as a code for that "
+                "(--missing)."
             )
         return values.reshape(len(names), -1)
 
@@ -110,19 +145,23 @@ class Table:
 
     def labels(self, name: str, typed: bool = True) -> Labels:
         """The column's distinct values: numbers if `typed` and all are, else text as it was typed."""
+        if (name, typed) not in self._labels:
+            self._labels[name, typed] = self._find_labels(name, typed)
+        return self._labels[name, typed]
+
+    def _find_labels(self, name: str, typed: bool) -> Labels:
         column = self.columns[name]
         distinct = pc.unique(column)
         codes = pc.index_in(column, distinct).to_numpy()
         levels = self._typed(pa.chunked_array([distinct])) if typed else None
         if levels is None:
             text = pc.utf8_trim_whitespace(pc.fill_null(pc.cast(distinct, pa.string()), ""))
-            levels = np.array([normalize("NFC", label) for label in text.to_pylist()], str)
+            levels = np.array([as_seen(label) for label in text.to_pylist()], str)
             if typed:  # "none" is left, for it is a fair name for a condition
                 levels[np.isin(levels, ["NA", "NaN", "nan", "N/A", "#N/A", "<NA>", "NULL"])] = ""
             levels = self._one_case(name, levels)
-        merged, first, place = np.unique(levels, return_index=True, return_inverse=True)
-        order = np.argsort(first)
-        return Labels(np.argsort(order).astype(np.int32)[place][codes], merged[order])
+        merged = Labels.of(levels)
+        return Labels(merged.codes[codes], merged.levels)
 
     def values(self, name: str) -> np.ndarray:
         codes, levels = self.labels(name)
@@ -131,6 +170,9 @@ class Table:
     def keys(self, name: str, typed: bool = True) -> Labels:
         """Labels that every row must have."""
         labels = self.labels(name, typed)
+        if labels.blank.any() and heads_blocks(column := labels.levels[labels.codes]):
+            self.source.note(f"An empty cell of {name} is read as the one above it.")
+            return Labels.of(filled_down(column))
         if labels.blank.any():
             rows = self.rows[labels.blank[labels.codes]]
             raise self.error(

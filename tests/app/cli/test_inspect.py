@@ -14,6 +14,7 @@ BASE = small(trials=12)
 
 # The command, with a faulty HDF5 library. A child process runs its parent's script too, so it has the same fault.
 FAULTY = """
+import json
 import os, signal, time, h5py
 from cofire.app.cli import main, opening
 
@@ -83,6 +84,15 @@ def test_the_process_that_reads_hdf5_passes_questions_on_and_imports_nothing_of_
     for options, expected in ([], "4 neurons x 12 trials x 3 bins"), (["--axes", "neuron,trial"], "Answer with --axes"):
         done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
         assert expected in done.stdout + done.stderr
+
+
+def test_a_saved_mapping_leaves_the_next_recording_whole(cofire, tmp_path):
+    path, rig = WRITERS["long_csv"](BASE, tmp_path)["path"], tmp_path / "rig.json"
+    first = ["--drop-neurons", BASE.neuron[0], "--drop-trials", "3", "--merge", 3, "--save-mapping", rig]
+    assert "3 neurons x 11 trials x 1 bin" in cofire("inspect", path, *first)[1]
+    assert json.loads(rig.read_text())["saved"]["condition"] == "guessed"
+    assert "4 neurons x 12 trials x 1 bin" in cofire("inspect", path, "--mapping", rig)[1]
+    assert "4 neurons x 11 trials x 1 bin" in cofire("inspect", path, "--mapping", rig, "--drop-trials", "5")[1]
 
 
 def test_the_audit_is_printed(cofire, tmp_path):
