@@ -51,10 +51,6 @@ def headline(study: Study) -> str:
     return finding(study.result, study.noun).clusters
 
 
-def population(study: Study) -> str:
-    return finding(study.result, study.noun).variance
-
-
 def departure(study: Study, switch: Switch) -> str:
     home, name = int(study.result.cluster[switch.neuron]), study.ids[switch.neuron]
     usually = "usually alone" if study.status[switch.neuron] == "alone" else "whose home is unsure"
