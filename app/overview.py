@@ -7,6 +7,7 @@ import numpy as np
 from cofire.core.census import variance_shares
 from cofire.core.models import MODELS
 from cofire.core.models.trials import NEURONS_PER_FACTOR
+from cofire.core.posterior.coclustering import CALLED
 from cofire.core.readers.names import counted
 from cofire.core.result import EXCLUDED, Result
 
@@ -55,10 +56,12 @@ def _clusters(result: Result, noun: str) -> str:
     if stretches:
         text += f"; {sizes.sum() - kept.sum():,}{' more' * bool(len(kept))} lie in "
         text += "1 stretch of a gradient" if stretches == 1 else f"{stretches} stretches of a gradient"
-    if result.verdict.status == "cannot tell":
-        text += ", but no pair is surely together" if len(sizes) else ", but these data cannot rule them out"
-    elif not result.converged:
+    if not result.converged:
         text += ", but the fit has not converged"
+    elif len(sizes) and not np.triu(result.coclustering > CALLED, 1).any():
+        text += ", but no pair is surely together"
+    elif result.verdict.status == "cannot tell":
+        text += ", but these data cannot tell for sure"
     return f"{text}."
 
 

@@ -38,7 +38,7 @@ def main() -> None:
         for tab, height in (("Progress", 790), ("Atlas", 1080)):
             page.click(".tabs >> text=" + tab)
             shoot(page, tab.lower(), height, ".tabs")
-        page.click("text=joins cluster")
+        page.click("text=joins group")
         shoot(page, "pairs", 1020, ".tabs")
         for tab, height in (("Clusters", 1250), ("Evidence", 620)):
             page.click(".tabs >> text=" + tab)

@@ -104,6 +104,10 @@ def test_what_a_limited_background_leaves_is_not_called_the_neurons_own(fitted, 
     assert "own" not in limited and "more may be shared" in limited
 
 
+def test_groups_in_which_no_pair_is_called_are_not_told_as_sure(fitted):
+    assert finding(replace(fitted, coclustering=0.7 * fitted.coclustering)).clusters.endswith("is surely together.")
+
+
 def test_the_command_line_can_have_the_sentences_without_dash():
     check = "import sys, cofire.app.overview; sys.exit('dash' in sys.modules)"
     subprocess.run([sys.executable, "-P", "-c", check], check=True)
