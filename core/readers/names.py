@@ -35,6 +35,7 @@ _EVENT_WORDS = re.compile(
     "on|off|onsets?|offsets?|start|stop|end|stim|stimulus|events?|evt|strobed?|cue|go|rewards?|trials?|licks?|ttl|"
     "triggers?|markers?|sync|keyboard|allfile"
 )
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _TIME_UNITS = {
     "s": ("s", "sec", "secs", "seconds"),
     "ms": ("ms", "msec", "milliseconds"),
@@ -60,7 +61,7 @@ def stem(name: str) -> str:
 
 def as_seen(label: str) -> str:
     """One spelling for all the labels that look alike, whatever their spaces and invisible marks."""
-    return " ".join(re.sub("[\u00ad\u200b\u200e\u200f\u2060\ufeff]", "", normalize("NFC", label)).split())
+    return " ".join(normalize("NFC", label).translate(_INVISIBLE).split())
 
 
 def names_a_neuron(name: str) -> bool:

@@ -94,9 +94,10 @@ def _codes(counts: np.ndarray) -> np.ndarray:
 
 def _summary(values: np.ndarray) -> int | None:
     """The place along the first axis that holds the sum of the others, or their mean to two decimals."""
-    first = np.nan_to_num(values[:, :, 0].astype(float))
-    if len(values) <= _FEWEST_SUMMED or first.shape[1] < 3:
+    if len(values) <= _FEWEST_SUMMED or values.shape[1] < 3:
         return None
+    first = values[:, :16, 0].astype(float)  # enough to find a candidate
+    first[np.isnan(first)] = 0
     others = first.sum(axis=0) - first
     for divisor in (1, len(values) - 1):
         for place in np.flatnonzero((np.abs(first - others / divisor) < 0.0051).all(axis=1))[:2]:

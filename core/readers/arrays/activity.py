@@ -58,7 +58,11 @@ def _read(source: Source, variables: dict[str, Variable]) -> Recording:
         source.progress(0.2, f"Reading {name}")
         shape = _shape(source, name, variable)
         array = _numbers(source, name, variable).reshape(shape)
-        parts = spike_arrays.padded_lists(array) if variable.parts is None and len(shape) <= 3 else None
+        parts = (
+            spike_arrays.padded_lists(array)
+            if variable.parts is None and not variable.axes and len(shape) <= 3
+            else None
+        )
     if parts is not None:
         from cofire.core.readers.spikes.cells import read_spike_cells
 

@@ -13,7 +13,7 @@ from cofire.core.readers.spikes.lists import is_train, unpadded
 def has_a_list_per_neuron(source: Source, variables: dict[str, Variable]) -> bool:
     """Whether vectors of several lengths hold rising times. Beside a matrix, they must be a numbered series."""
     if "variable" in source.given or any(
-        v.axes or v.is_table or role(name) == "value" for name, v in variables.items()
+        v.axes or v.is_table or role(name) in ("value", "spike") for name, v in variables.items()
     ):
         return False
     names = [name for name, v in variables.items() if is_vector(v) and v.size > 2 and not names_an_event(name)]
@@ -22,7 +22,14 @@ def has_a_list_per_neuron(source: Source, variables: dict[str, Variable]) -> boo
         names = [name for name in names if series[stem(name)] > 2]
     if len({variables[name].size for name in names}) < 2:
         return False
-    return len({variables[name].size for name in names[:12] if is_train(vector(source, name, variables[name]))}) > 1
+    longest = max(variables[name].size for name in names)
+    rises = {
+        name: is_train(vector(source, name, variables[name]))
+        for name in sorted(names, key=lambda n: -variables[n].size)[:12]
+    }
+    if not all(rising for name, rising in rises.items() if variables[name].size == longest):
+        return False  # one list of all spikes, and the neuron of each
+    return len({variables[name].size for name, rising in rises.items() if rising}) > 1
 
 
 def are_spike_times(parts: np.ndarray) -> bool:
@@ -37,9 +44,9 @@ def padded_lists(array: np.ndarray) -> np.ndarray | None:
     """As cells, if along the first or last axis the array holds lists of spike times, filled up with NaN or zeros."""
     for lists in (array, np.moveaxis(array, 0, -1)):
         rows = lists[(slice(8),) * (lists.ndim - 1)].reshape(-1, lists.shape[-1])
-        some = [unpadded(row) for row in rows]
-        steps = np.concatenate([np.diff(row) for row in some])
-        if len(steps) >= 20 and (steps > 0).mean() > 0.98 and len(set(map(len, some))) > 1:
+        filled = np.nan_to_num(rows) != 0
+        rises = (rows[:, 1:] > rows[:, :-1])[filled[:, 1:] & filled[:, :-1]]
+        if len(rises) >= 20 and rises.mean() > 0.98 and np.ptp(filled.sum(axis=1)):
             rows = lists.reshape(-1, lists.shape[-1])
             return np.fromiter(map(unpadded, rows), object, len(rows)).reshape(lists.shape[:-1])
     return None

@@ -96,6 +96,7 @@ def table_columns(source: Source, variables: dict[str, Variable], table: str | N
         return {field: vector(source, field, Variable.of(records[field])) for field in records.dtype.names or ()}
     vectors = {name: v for name, v in variables.items() if is_vector(v)}
     sizes = [v.size for name, v in vectors.items() if role(name) in ("value", "spike")]
+    sizes = sizes or [v.size for v in vectors.values() if v.size >= 50]
     columns = {name: vector(source, name, v) for name, v in vectors.items() if sizes and v.size == max(sizes)}
     source.used.update(columns)
     if len(columns) < 2:

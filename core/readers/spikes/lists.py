@@ -34,10 +34,11 @@ def read_lists(source: Source, vectors: dict[str, np.ndarray]) -> Recording:
     series = Counter(map(stem, trains))
     sparse = [name for name in numeric if series[stem(name)] > 1 and len(unpadded(vectors[name])) < 3]
     longest = max(series.values(), default=0)
-    odd = [name for name in trains if series[stem(name)] < longest and not names_a_neuron(leaf(name))]
+    odd = [name for name in trains if series[stem(name)] < max(longest, 2) and not names_a_neuron(leaf(name))]
     others = choose_others(source, names, [name for name in names if name not in trains + sparse], odd, "neurons")
     lists = {name: unpadded(vectors[name]) for name in names if name not in others}
-    if not lists:
+    source.leave_out("neuron", [name for name, times in lists.items() if not len(times)], "no spike times")
+    if not (lists := {name: times for name, times in lists.items() if len(times)}):
         raise source.error("no list of spike times rises, as times do. Check the layout.")
     ids = [leaf(name) for name in lists] if len(set(map(leaf, lists))) == len(lists) else list(lists)
     neuron = np.repeat(np.arange(len(lists)), [len(times) for times in lists.values()])

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cofire.core.readers.draft import is_blank, whole
+from cofire.core.readers.draft import Items, as_text, is_blank, whole
 from cofire.core.readers.join import join
-from cofire.core.readers.names import listed, named, only, role, time_unit
+from cofire.core.readers.names import listed, named, only, plain, role, time_unit
 from cofire.core.readers.source import Source
 from cofire.core.readers.spikes.binning import bin_spikes
 from cofire.core.readers.spikes.lists import read_lists, trials_beside
@@ -43,9 +43,7 @@ def read_spike_table(table: Table) -> Recording:
         raise table.error(f"column {time_name!r} is empty in row {listed(table.rows[np.isnan(times)])}. Remove them.")
     neuron = combined_key(table, neuron_names)
     trial = _trials(table, trial_name, others) if trial_name else None
-    if trial and _one_clock(trial, times):
-        source.leave_out("column", [trial_name], "the spikes are on one clock, and are cut by the events")
-        trial = None
+    one_clock = trial is not None and _one_clock(trial, times)
     per_spike = [name for name in others if len(set(table.sample(name))) >= 450]  # slow to sort, as amplitudes are
     source.leave_out("column", per_spike, "differs from spike to spike")
     others = [name for name in others if name not in per_spike]
@@ -54,14 +52,28 @@ def read_spike_table(table: Table) -> Recording:
         if _splits_neurons(table, name, neuron, times):
             cause = f"The spikes of one neuron have several values of {name!r}, as if they were several neurons'."
             doubt_neuron(table, neuron_names, name, cause)
-    if trial is None:
-        trials = trials_beside(source, table.beside)
+    if trial is None or one_clock:
+        trial, trials = None, _labelled_by(source, trials_beside(source, table.beside), trials)
     else:
         _note_gaps(table, trial)
         trials = join(source, source.events, trials, "trial") if source.events else trials
     trains = from_spikes(source, neurons, neuron.codes, times, trial and trial.codes)
     trains.unit = time_unit(time_name)
     return bin_spikes(source, trains, trials)
+
+
+def _labelled_by(source: Source, events: Items, own: Items) -> Items:
+    """The events, with what the table of spikes says of its trials, if those are the same trials in the same order."""
+    lacking = {name: column for name, column in own.columns.items() if plain(name) not in map(plain, events.columns)}
+    numbers = [as_text(events.columns[name]).tolist() for name in named(events.columns, "trial")[:1]]
+    if own.length == events.length and numbers in ([], [own.names.tolist()]):
+        return Items(own.length, None if numbers else own.ids, events.columns | lacking)
+    if lacking:
+        source.warn(
+            f"The spikes' trials are not those of the events, so {listed(lacking)} cannot label them. "
+            "If that is part of the condition, add it to the events table."
+        )
+    return events
 
 
 def as_spike_table(source: Source, matrix: np.ndarray, beside: dict[str, np.ndarray]) -> Table | None:

@@ -142,5 +142,8 @@ def _are_trains(table: Table) -> bool:
 
 def _distinct_rows(table: Table) -> bool:
     """Whether the columns before the values tell most rows apart. If not, the rows may be trials."""
-    leading = [table.columns[name].slice(0, 2000).to_pylist() for name in profiles.leading_columns(table)]
+    leading = [
+        table.columns[name].slice(0, 2000).to_pylist()
+        for name in {*profiles.leading_columns(table), *table.named("neuron")}
+    ]
     return bool(leading) and 3 * len(set(zip(*leading, strict=True))) > 2 * len(leading[0])

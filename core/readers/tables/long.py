@@ -19,7 +19,7 @@ def read_long(table: Table) -> Recording:
     unknown = [name for name in names if table.role(name) is None and not name.startswith(UNNAMED)]
     neuron_names = choose_neuron(table, within=table.named("trial", "bin"))
     trial_name = keys.choose_column(table, "trial", names, optional=True, sure=not unknown)
-    single = neuron_names and trial_name and _one_row_each(table, neuron_names, trial_name)
+    single = unknown and neuron_names and trial_name and _one_row_each(table, neuron_names, trial_name)
     bin_name = keys.choose_bins(table, trial_name, sure=bool(single) or not unknown)
     value_name = keys.choose_column(table, "value", names)
     source.settle()

@@ -21,9 +21,9 @@ def read_profiles(table: Table) -> Recording:
     leading = leading_columns(table)
     if len(leading) > 1 and leading[0].startswith(UNNAMED) and table.is_numeric(leading[0]):
         leading = leading[1:]
-    first = [name for name in leading if role(name) == "neuron"][:1] or leading[:1]
+    first = table.named("neuron")[:1] or leading[:1]
     alone = first if first and len(table.labels(first[0], typed=False).levels) == len(table.rows) else None
-    options = table.describe(list(table.columns)[:20])
+    options = table.describe(list(table.columns)[:20] + first)
     id_names = table.source.need("id_columns", "Which columns name a profile?", options, alone or leading or None)
     activity, others = split(table, [name for name in table.columns if name not in id_names], "times")
     columns = replicates(activity) or {name: [name] for name in activity}

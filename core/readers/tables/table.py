@@ -56,6 +56,7 @@ class Table:
     properties: dict[str, dict[str, str]] = field(default_factory=dict)  # rows that describe the columns, by label
     beside: dict[str, np.ndarray] = field(default_factory=dict)  # in a file of arrays, its vectors of other lengths
     _labels: dict[tuple[str, bool], Labels] = field(default_factory=dict, init=False)
+    _samples: dict[tuple[str, int], list[str]] = field(default_factory=dict, init=False)
 
     def filtered(self, keep: np.ndarray) -> Table:
         return replace(self, columns={n: c.filter(keep) for n, c in self.columns.items()}, rows=self.rows[keep])
@@ -65,8 +66,10 @@ class Table:
 
     def sample(self, name: str, rows: int = _SAMPLE) -> list[str]:
         """The first cells that are not missing."""
-        cells = (str(cell).strip() for cell in self.columns[name].slice(0, rows).to_pylist())
-        return [cell for cell in cells if cell.lower() not in numbers.MISSING]
+        if (name, rows) not in self._samples:
+            cells = (str(cell).strip() for cell in self.columns[name].slice(0, rows).to_pylist())
+            self._samples[name, rows] = [cell for cell in cells if cell.lower() not in numbers.MISSING]
+        return self._samples[name, rows]
 
     def describe(self, names: list[str]) -> dict[str, str]:
         return {name: listed(list(dict.fromkeys(self.sample(name, 50)))[:4]) for name in names}

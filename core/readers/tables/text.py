@@ -84,7 +84,8 @@ def _separator(lines: list[str]) -> str:
             return len(lines) - widths[1]
         return max((times for width, times in widths.items() if width > 1), default=0)
 
-    scores = {separator: agreeing(separator) for separator in _SEPARATORS}
+    text = "".join(lines)
+    scores = {separator: agreeing(separator) if separator in text else 0 for separator in _SEPARATORS}
     best = max(_SEPARATORS[:-1], key=scores.__getitem__)
     if 2 * scores[best] <= len(lines) and scores[" "] > scores[best]:
         best = " "

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,6 @@ BASE = small(trials=12)
 
 # The command, with a faulty HDF5 library. A child process runs its parent's script too, so it has the same fault.
 FAULTY = """
-import json
 import os, signal, time, h5py
 from cofire.app.cli import main, opening
 

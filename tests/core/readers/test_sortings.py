@@ -47,7 +47,9 @@ def test_plexon(save, events, header):
 
 def test_neuroexplorer(save, events, tmp_path):
     lists = {f"SPK0{unit}a": times for unit, times in enumerate(trains(COUNTS))}
-    assert_whole(read(save(pd.DataFrame.from_dict(lists, "index").T), SECOND, events=events))
+    assert_whole(
+        read(save(pd.DataFrame({name: pd.Series(times) for name, times in lists.items()})), SECOND, events=events)
+    )
     pairs = "".join(f"{name}\t{time}\n" for name, times in lists.items() for time in times)
     assert_whole(read(save(pairs, "a.txt"), SECOND, events=events))
     scipy.io.savemat(tmp_path / "a.mat", lists | {"EVT01": onsets(40), "direction": LABELS.direction.to_numpy()})
@@ -60,6 +62,18 @@ def test_neuroexplorer(save, events, tmp_path):
 def test_a_matlab_file_with_its_own_events(tmp_path, spikes):
     scipy.io.savemat(tmp_path / "a.mat", spikes | {"stimOnset": onsets(40), "direction": LABELS.direction.to_numpy()})
     assert_whole(read(tmp_path / "a.mat", SECOND))
+
+
+def test_loose_vectors_with_a_labs_own_names(tmp_path):
+    times = {"onset": onsets(40), "feedback": onsets(30) + 1.5, "direction": LABELS.direction.to_numpy()}
+    scipy.io.savemat(tmp_path / "a.mat", {"st": ROWS.time, "clu": ROWS.unit} | times)
+    assert_whole(read(tmp_path / "a.mat", SECOND | {"intervals": "onset"}))
+
+
+def test_a_condition_that_only_the_spikes_carry_is_not_lost(save):
+    trial = np.searchsorted(onsets(40), ROWS.time)
+    path = save(ROWS.assign(trial=trial, direction=LABELS.direction.to_numpy()[trial - 1]))
+    assert_whole(read(path, SECOND, events=save(EVENTS[["onset"]], "e.csv")))
 
 
 def test_probes_are_read_together_each_at_its_own_rate(tmp_path, events, question):

@@ -23,7 +23,7 @@ TABLES = {
     "trial-columns": (wide(IDS, COUNTS.T, "trial{}"), COUNTS),
     "profiles": (wide(IDS.assign(neuron=list("abcdef")), COUNTS.T, "{}"), COUNTS),
     "spikes": (spike_rows(COUNTS).sort_values(["unit", "time"]).rename(columns={"time": "time_s"}), COUNTS),
-    "spike-columns": (pd.DataFrame(trains(COUNTS), index=[f"SPK{i}" for i in range(6)]).T, COUNTS),
+    "spike-columns": (pd.DataFrame({f"SPK{i}": pd.Series(times) for i, times in enumerate(trains(COUNTS))}), COUNTS),
 }
 NAMES = [
     *("x1", "x2", "Lick 1", "Lick 2", "speed", "Notes", "score", "rig", "temp (C)", "EMG_1", "EMG_2", "id", "date"),
