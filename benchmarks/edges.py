@@ -24,7 +24,7 @@ KINDS = ("probe", "ring", "latency", "cloud", "none")
 def experiment(seed: int) -> tuple[str, Experiment]:
     """A background of each kind in turn, with groups every other time. Without a background there are always groups."""
     rng, kind = np.random.default_rng(seed), KINDS[seed % len(KINDS)]
-    neurons, sizes = int(rng.choice([24, 40, 63, 80, 120, 200])), ()
+    neurons, sizes = int(rng.choice([20, 30, 40, 63, 80, 120, 200])), ()
     if kind == "none" or seed // len(KINDS) % 2:
         size = int(rng.choice([2, 3, 5, 7, 10, neurons // 5, neurons // 3, neurons // 2 if kind == "none" else 6]))
         share = rng.choice([0.5, 0.8, 1, 1]) if kind == "none" else rng.uniform(0.3, 0.8)
@@ -65,7 +65,11 @@ def labelled_directions(seed: int) -> list[tuple[np.ndarray, bool]]:
         return []
     energy = found.z_scores(directions) ** 2 - 1
     shares = np.array([energy[home == k].sum(axis=0) for k in range(home.max() + 1)])[1:] / energy.sum(axis=0)
-    true, false = (shares > 0.6).any(axis=0), (shares * (shares > 0.15)).sum(axis=0) < 0.5
+    ranks = np.argsort(np.argsort(-energy, axis=0), axis=0)
+    leading = np.array([(ranks[home == k] < np.sum(home == k)).mean(axis=0) for k in range(1, home.max() + 1)]).reshape(
+        shares.shape
+    )
+    true, false = ((shares > 0.6) & (leading > 0.75)).any(axis=0), (shares * (shares > 0.15)).sum(axis=0) < 0.5
     rows = [*zip(edge_measures(found, directions, directions, reach)[true | false], true[true | false], strict=True)]
     for one in directions[:, false].T:
         rows.append((edge_measures(found, one[:, None], np.c_[directions[:, true], one], reach)[0], False))

@@ -9,24 +9,15 @@ import numpy as np
 from scipy.linalg import null_space
 
 from cofire.core.background.dimensions import Dimensions
-from cofire.core.background.spreads import CLEAR, followers, is_broad, log_group, log_smooth, normal
+from cofire.core.background.spreads import followers, is_broad, log_group, log_smooth
 
 WEIGHTS = np.array(
     [-1.7, 0.41, 0.99, -3.29, -5.18, -1.04]
 )  # the intercept, then one for each column of `edge_measures`
 NEIGHBOURS = 3
-MOST_CONTRAST = 8.0  # nats per member. Beyond it the two costly measures are left at 0
-_SIZES = np.geomspace(0.05, 2, 20)  # of a loading, over the typical member's
-_SHARES = np.geomspace(0.002, 0.95, 12)  # of the neurons that load at all
-
-
-def _columns(weights: list[np.ndarray]) -> np.ndarray:
-    return np.transpose([column / column.sum() for column in weights])
-
-
-# Size x variant: loadings that gather around a typical size, and loadings that come in all sizes up to a largest.
-_GATHERED = _columns([normal(np.log(_SIZES / mid), sd**2) * sd + 0.002 for mid in (0.6, 0.8, 1) for sd in (0.2, 0.35)])
-_GRADED = _columns([(most > _SIZES) * _SIZES**0.3 + 1e-4 for most in (1.1, 1.4, 1.8)])
+NOISE = 2.0  # a z-score
+MOST_CONTRAST = 8.0  # nats per member. Beyond it the costly third measure is left at 0
+MOST_VOID = 30.0
 
 
 def edge_evidence(found: Dimensions, directions: np.ndarray, protected: np.ndarray, reach: np.ndarray) -> np.ndarray:
@@ -38,7 +29,7 @@ def verdicts(found: Dimensions, directions: np.ndarray, protected: np.ndarray, r
     """`edge_evidence`, but no more for a broad cluster than the evidence that it is no slice of a smooth spread."""
     scores = found.z_scores(directions)
     broad = is_broad(followers(scores).sum(axis=0), len(scores))
-    sparse = log_group(scores) - log_smooth(found, protected[:, :0], scores, reach)
+    sparse = log_group(scores, reach) - log_smooth(found, protected[:, :0], scores, reach)
     return np.minimum(edge_evidence(found, directions, protected, reach), np.where(broad, sparse, np.inf))
 
 
@@ -46,7 +37,7 @@ def edge_measures(found: Dimensions, directions: np.ndarray, protected: np.ndarr
     """Direction x 5.
 
     1. Contrast: per member, the nats by which members and outsiders beat a smooth spread of loadings.
-    2. Gap: the evidence that loadings gather away from zero instead of fading to it, on an arcsinh scale.
+    2. Void: about how many neurons a gradient would have put in the widest gap between the loadings.
     3. How well the neurons most alike in all other dimensions predict a neuron's loading, as a correlation.
     4. The same in the background alone. Where every neuron has a group, the other groups predict by elimination.
     5. The logarithm of the share of the neurons that load on it. A stretch is seldom narrow.
@@ -56,38 +47,23 @@ def edge_measures(found: Dimensions, directions: np.ndarray, protected: np.ndarr
     axes = found.factor_mixtures(directions)
     background = place @ null_space(found.factor_mixtures(protected).T).astype(np.float32)
     near_in_background, distances = _nearest(_distances(background)), _distances(place)
-    contrast = log_group(scores) - log_smooth(found, protected[:, :0], scores, reach, pay=False)
+    contrast = log_group(scores, reach) - log_smooth(found, protected[:, :0], scores, reach, pay=False)
     members, measures = followers(scores).sum(axis=0), np.zeros((directions.shape[1], 5))
-    measures[:, 0], measures[:, 4] = np.minimum(contrast / members, MOST_CONTRAST), np.log(members / len(scores))
-    for row, z, axis in zip(measures, scores.T, axes.T, strict=True):
-        sizes = z / rate[:, 0]
+    measures[:, 0], measures[:, 1] = np.minimum(contrast / members, MOST_CONTRAST), _void(scores)
+    measures[:, 4] = np.log(members / len(scores))
+    for row, sizes, axis in zip(measures, (scores / rate).T, axes.T, strict=True):
+        if len(axis) > 1 and row[0] < MOST_CONTRAST:
+            along = place @ axis.astype(np.float32)
+            row[2] = _correlation(sizes, sizes[_nearest(distances - (along[:, None] - along) ** 2)].mean(axis=0))
         if background.shape[1]:
             row[3] = _correlation(sizes, sizes[near_in_background].mean(axis=0))
-        if row[0] < MOST_CONTRAST:
-            along, row[1] = place @ axis.astype(np.float32), np.arcsinh(_gap(z, rate[:, 0]) / 2)
-            near = _nearest(distances - (along[:, None] - along) ** 2)
-            row[2] = _correlation(sizes, sizes[near].mean(axis=0)) if len(axis) > 1 else 0.0
     return measures
 
 
-def _typical(sizes: np.ndarray, z: np.ndarray) -> float:
-    """About the size of a member's loading: the root mean square of the clear ones, each weighed by its square."""
-    squares = sizes[np.abs(z) >= min(CLEAR, 0.7 * np.abs(z).max())] ** 2
-    return float(np.sqrt(squares @ squares / squares.sum()))
-
-
-def _gap(z: np.ndarray, rate: np.ndarray) -> float:
-    """The log Bayes factor of gathered against graded loadings, whose size may or may not follow the rate."""
-    scales = rate ** np.array([[0], [0.5], [1]])
-    centres = (np.array([[_typical(z / scale, z)] for scale in scales]) * scales)[..., None] * _SIZES
-    variance, z = 1 + (0.08 * centres) ** 2, z[:, None]
-    loaded = (normal(z - centres, variance) + normal(z + centres, variance)) / 2 / (normal(z, 1.0))
-
-    def evidence(variants: np.ndarray) -> float:
-        logs = np.log(1 - _SHARES + _SHARES * (loaded @ variants)[..., None]).sum(axis=1)
-        return float(np.logaddexp.reduce(logs, axis=None) - np.log(logs.size))
-
-    return evidence(_GATHERED) - evidence(_GRADED)
+def _void(scores: np.ndarray) -> np.ndarray:
+    """The widest empty stretch of the loadings' logarithms above the noise, times the neurons that lie above it."""
+    logs = np.log(np.maximum(-np.sort(-np.abs(scores), axis=0), NOISE))
+    return np.minimum((np.arange(1, len(logs))[:, None] * (logs[:-1] - logs[1:])).max(axis=0), MOST_VOID)
 
 
 def _distances(places: np.ndarray) -> np.ndarray:

@@ -36,7 +36,7 @@ def sparse_directions(found: Dimensions, reach: np.ndarray, known: np.ndarray) -
         cuts = np.repeat([HIGH_CUT, LOW_CUT], starts.shape[1])
         candidates, hints = np.c_[narrow, _distinct(sharpen(found, np.c_[starts, starts], cuts))], hints[:, :0]
         scores = found.z_scores(candidates)
-        as_group = log_group(scores) + KNOWN * (np.arange(scores.shape[1]) < narrow.shape[1])
+        as_group = log_group(scores, reach) + KNOWN * (np.arange(scores.shape[1]) < narrow.shape[1])
         hopeful = np.flatnonzero(as_group > log_smooth(found, accepted, scores, reach))
         for place in hopeful[np.argsort(-kurtosis(scores[:, hopeful]))]:
             if as_group[place] > log_smooth(found, accepted, scores[:, [place]], reach)[0]:

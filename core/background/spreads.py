@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import gammaln
 
-from cofire.core.background.dimensions import Dimensions
+from cofire.core.background.dimensions import Dimensions, chance_eigenvalue
 
 CLEAR = 2.8  # a z-score
 BROAD, FEW = 0.15, 4  # a broad cluster has over this share of the neurons, and over so many
 MOST_MEMBERS = 2 / 3  # what more of the neurons share is background
-# A member's loading over the typical one's is log-normal: mostly of this spread, and now and then of a wider one.
-MEMBER_SPREAD, WIDE_SPREAD, WIDE_SHARE = 0.35, 0.9, 0.1
+# A member's loading over the typical one's is log-normal: mostly of one of these spreads, and now and then wider.
+MEMBER_SPREADS, WIDE_SPREAD, WIDE_SHARE = (0.14, 0.35), 0.9, 0.1
 SIZES = np.exp(0.3 * np.arange(-5, 5))
 PRIOR_DIMENSIONS = 6  # what a neuron's rate says of how much it shares is worth so many of its other loadings
 
@@ -19,7 +19,8 @@ def _size_weights(spread: float) -> np.ndarray:
     return weights / weights.sum()
 
 
-_WEIGHTS = (1 - WIDE_SHARE) * _size_weights(MEMBER_SPREAD) + WIDE_SHARE * _size_weights(WIDE_SPREAD)
+_WEIGHTS = np.array([(1 - WIDE_SHARE) * _size_weights(spread) for spread in MEMBER_SPREADS])
+_WEIGHTS += WIDE_SHARE * _size_weights(WIDE_SPREAD)
 
 
 def kurtosis(scores: np.ndarray) -> np.ndarray:
@@ -39,22 +40,26 @@ def is_broad(members: np.ndarray, neurons: int) -> np.ndarray:
     return members > max(FEW, BROAD * neurons)
 
 
-def log_group(scores: np.ndarray) -> np.ndarray:
-    """Per direction, the log density of its z-scores if they are those of members and of outsiders."""
+def log_group(scores: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """Per direction, the log density of its z-scores if they are those of members and of outsiders.
+
+    The members' loadings are alike, or follow their reach, and closely or loosely: whichever fits best.
+    """
     size, member = np.abs(scores), followers(scores)
     members = member.sum(axis=0)
-    typical = np.exp((np.log(size + 1e-9) * member).sum(axis=0) / members)
+    scales = np.stack([np.ones(len(reach)), np.sqrt(reach**2 + 0.01)])[..., None]
+    typical = np.exp((np.log(size / scales + 1e-9) * member).sum(axis=1, keepdims=True) / members)
     positive = ((member & (scores > 0)).sum(axis=0) + 0.5) / (members + 1)
     share = np.minimum(members / len(scores), MOST_MEMBERS)
-    centres = SIZES[:, None, None] * typical
-    inside = np.tensordot(_WEIGHTS, normal(size - centres, 1 + (0.15 * centres) ** 2), 1)
+    centres = (SIZES[:, None, None, None] * typical * scales).astype(np.float32)
+    inside = np.tensordot(_WEIGHTS, normal(size.astype(np.float32) - centres, 1 + (0.13 * centres) ** 2), 1)
     inside *= np.where(scores > 0, positive, 1 - positive)
-    outside = normal(scores, 1 + (0.03 * typical) ** 2)
-    return np.log(share * inside + (1 - share) * outside + 1e-300).sum(axis=0)
+    outside = normal(scores, 1 + (0.03 * typical[0]) ** 2)
+    return np.log(share * inside + (1 - share) * outside + 1e-300).sum(axis=2).max(axis=(0, 1))
 
 
 def normal(deviation: np.ndarray, variance: np.ndarray | float) -> np.ndarray:
-    return np.exp(-0.5 * np.minimum(deviation**2 / variance, 200)) / np.sqrt(2 * np.pi * variance)
+    return np.exp(-0.5 * np.minimum(deviation**2 / variance, 150)) / np.sqrt(2 * np.pi * variance)
 
 
 def log_smooth(
@@ -77,8 +82,12 @@ def log_smooth(
     plain = np.stack([np.ones(neurons), reach**2 + 0.01])[..., None]
     learned = (PRIOR_DIMENSIONS * plain + elsewhere) / (PRIOR_DIMENSIONS + others)
     best = np.maximum(_log_student(new, gain, plain, 100), _log_student(new, gain, learned, PRIOR_DIMENSIONS + others))
-    whole = (scores**2).sum(axis=0)
-    return np.where(energy > 0.05 * whole, best + pay * 0.5 * others * np.log1p(whole / (others + 1)), np.inf)
+    # A group's direction is one of all the turns of the dimensions, which the outsiders' zeros must pin down.
+    whole, turns = (
+        (scores**2).sum(axis=0),
+        max(others - np.sum(found.values < chance_eigenvalue(neurons, found.columns)), 0),
+    )
+    return np.where(energy > 0.05 * whole, best + pay * 0.5 * turns * np.log1p(whole / (turns + 1)), np.inf)
 
 
 def _log_student(values: np.ndarray, gain: np.ndarray, widths: np.ndarray, freedom: float) -> np.ndarray:
