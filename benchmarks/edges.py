@@ -41,7 +41,7 @@ def experiment(seed: int) -> tuple[str, Experiment]:
         repeats=int(rng.choice([15, 30, 60])),
         rate=rng.choice([2, 5, 8]),
         sizes=sizes,
-        coupling=rng.uniform(0.2, 0.35),
+        coupling=rng.uniform(0.17, 0.35),
         unevenness=rng.choice([0.25, 0.45, 0.6]),
         guests=sum(sizes) // 5 * (len(sizes) > 1 and rng.random() < 0.15),
         kinship=0.4 * (rng.random() < 0.15),
@@ -56,7 +56,8 @@ def labelled_directions(seed: int) -> list[tuple[np.ndarray, bool]]:
 
     A false one is measured twice: as the search first meets it, and with the other false ones in the background.
     """
-    recording, home, _ = simulate(experiment(seed)[1], seed)
+    kind, planned = experiment(seed)
+    recording, home, _ = simulate(planned, seed)
     model, rng = FactorModel(recording, Settings()), np.random.default_rng(seed)
     panel = model.panels[0]
     reach, home = model.reach(panel), home[panel.neurons]
@@ -70,6 +71,8 @@ def labelled_directions(seed: int) -> list[tuple[np.ndarray, bool]]:
         shares.shape
     )
     true, false = ((shares > 0.6) & (leading > 0.75)).any(axis=0), (shares * (shares > 0.15)).sum(axis=0) < 0.5
+    # Slices of a cloud or of noise have no place along anything; the search's own evidence must turn those down.
+    false &= (kind not in ("cloud", "none")) & (found.errors @ directions**2 < 0.5 / np.sqrt(len(home)))
     rows = [*zip(edge_measures(found, directions, directions, reach)[true | false], true[true | false], strict=True)]
     for one in directions[:, false].T:
         rows.append((edge_measures(found, one[:, None], np.c_[directions[:, true], one], reach)[0], False))
@@ -78,7 +81,7 @@ def labelled_directions(seed: int) -> list[tuple[np.ndarray, bool]]:
 
 def weights(seeds: range) -> None:
     measures, true = map(np.array, zip(*(row for seed in seeds for row in labelled_directions(seed)), strict=True))
-    model = LogisticRegression(alpha=1 / 3).fit(measures, true)
+    model = LogisticRegression(alpha=1 / 3).fit(measures, true, sample_weight=np.where(true, 1, 0.5))
     wrong = model.predict(measures) != true
     print(f"WEIGHTS = {np.r_[model.intercept_, model.coef_[0]].round(2).tolist()}")
     print(f"Wrong for {wrong[true].mean():.1%} of {true.sum()} true and {wrong[~true].mean():.1%} of the false")

@@ -3,11 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import null_space
 
 from cofire.core.background.dimensions import (
     Dimensions,
-    chance_eigenvalue,
     shared_dimensions,
     true_sizes,
     with_clusters,
@@ -18,7 +16,8 @@ from cofire.core.background.spreads import followers
 from cofire.core.models.factor.chains import quick_clusters
 
 LEAST_EDGE = -1.5  # log odds. Below them a direction is left to the background; above, its clusters get a verdict
-# Where groups cover most neurons, a gain lies almost within their span, and what parts it from them is a faint dimension.
+# Dimensions that the search gets beyond those above chance. Where groups cover most neurons, only a faint dimension
+# parts them from a gain.
 DOUBTFUL = 2
 WEAK = 4.0  # times the least size that can be seen. A weaker dimension may be part of a group, with the rest unseen
 TOUCHED = 0.1  # the share of a cluster's weights in the dimensions, from which the background could take it
@@ -74,10 +73,22 @@ def learn_background(data: np.ndarray, reach: np.ndarray, most: int, rng: np.ran
             Dimensions(np.zeros((neurons, 0)), np.zeros(0), np.zeros(0), np.ones(neurons), columns), np.zeros((0, 0))
         )
     found, groups = candidate_groups(data, reach, rng)
-    # A gradient's stretches are sparse too. Each one that goes back makes the background predict the others better.
-    while groups.size and (edge := edge_evidence(found, groups, groups, reach)).min() < LEAST_EDGE:
-        groups = groups[:, edge > max(edge.min(), 2 * LEAST_EDGE)]
-    return beside_groups(found, groups, most)
+    return Background(found, found.beside(with_edges(found, groups, reach))[:, :most])
+
+
+def with_edges(found: Dimensions, directions: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """A gradient's stretches are sparse too. Each that goes back makes the background predict the others better."""
+    kept = np.ones(directions.shape[1], bool)
+    while kept.any():
+        edge = edge_evidence(found, directions[:, kept], directions[:, kept], reach)
+        if edge.min() >= LEAST_EDGE:
+            break
+        kept[kept] = edge > max(edge.min(), 2 * LEAST_EDGE)
+    # Beside stretches that were still kept a true group can look like one, so each gets a second hearing.
+    for place in np.flatnonzero(~kept):
+        one = directions[:, [place]]
+        kept[place] = edge_evidence(found, one, np.c_[directions[:, kept], one], reach)[0] >= LEAST_EDGE
+    return directions[:, kept]
 
 
 def candidate_groups(data: np.ndarray, reach: np.ndarray, rng: np.random.Generator) -> tuple[Dimensions, np.ndarray]:
@@ -116,13 +127,3 @@ def member_weights(correlation: np.ndarray, cluster: np.ndarray) -> np.ndarray:
         inside = cluster == number
         column[inside] = np.linalg.eigh(correlation[np.ix_(inside, inside)])[1][:, -1]
     return weights
-
-
-def beside_groups(found: Dimensions, groups: np.ndarray, most: int) -> Background:
-    """The shared factors that are uncorrelated with the groups' factors."""
-    if not len(groups):
-        return Background(found, np.zeros((0, 0)))
-    free = null_space(found.factor_mixtures(groups).T)
-    values, turn = np.linalg.eigh((free.T * found.values) @ free)
-    count = min(int(np.sum(values > chance_eigenvalue(len(found.noise), found.columns))), most)
-    return Background(found, (free @ turn[:, ::-1])[:, :count])

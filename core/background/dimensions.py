@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import null_space
 
 MARGIN = 2.0  # Tracy-Widom units above the Marchenko-Pastur edge; chance passes it about once in a hundred
 LEAST_NOISE = 0.05  # or two copies of one neuron would have none
 ROUNDS, SPARE = 10, 8  # of subspace iteration, and the directions followed besides those that have passed
 DAMPED = 0.7  # of the chance eigenvalue. With all of it, those just above would hardly outgrow the rest
+NEURONS_PER_DOUBTFUL = 25  # among fewer, a further dimension lets any direction look sparse
 LEAST_SEEN = 1.3  # the size of a dimension at the margin, over the least that an eigenvector can show
 LEAST_OUTSIDE = 0.04  # the share of a cluster's weights that must lie outside the dimensions for it to need its own
 LEAST_SIZE = 3.0  # of what the cluster shares there, in standard errors of one correlation
@@ -30,6 +32,13 @@ class Dimensions(NamedTuple):
         """The unit mixtures of the dimensions' factors whose loadings lie along these directions."""
         mixtures = directions / np.sqrt(self.values - 1)[:, None]
         return mixtures / np.sqrt((mixtures**2).sum(axis=0))
+
+    def beside(self, directions: np.ndarray) -> np.ndarray:
+        """Dimension x factor: the mixtures above chance that are uncorrelated with these directions', largest first."""
+        free = null_space(self.factor_mixtures(directions).T) if directions.size else np.eye(len(self.values))
+        turn = free @ np.linalg.eigh((free.T * self.values) @ free)[1][:, ::-1]
+        # By the harmonic mean, or a faint dimension would pass on what it borrows from a strong one.
+        return turn[:, 1 / (1 / self.values @ turn**2) > chance_eigenvalue(len(self.noise), self.columns)]
 
 
 def true_sizes(values: np.ndarray, ratio: float) -> np.ndarray:
@@ -60,7 +69,9 @@ def shared_dimensions(correlation: np.ndarray, columns: int, doubtful: int = 0) 
         count = min(int(np.sum(values > chance)), neurons // 2)
         used = noise
         noise = np.maximum(np.diag(correlation) - noise * (basis[:, :count] ** 2 @ (values[:count] - 1)), LEAST_NOISE)
-    count = min(count + doubtful * (count > 0), int(np.sum(values > 1)), neurons - 1)
+    count = min(
+        count + min(doubtful, neurons // NEURONS_PER_DOUBTFUL) * (count > 0), int(np.sum(values > 1)), neurons - 1
+    )
     sizes = np.maximum(true_sizes(values[:count], neurons / columns), LEAST_SEEN * np.sqrt(neurons / columns))
     errors = np.sqrt((1 + sizes) / (sizes * (sizes + neurons / columns)) / columns)
     return Dimensions(basis[:, :count], values[:count], errors, used, columns)

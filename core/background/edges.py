@@ -6,14 +6,12 @@ simulated recordings.
 """
 
 import numpy as np
-from scipy.linalg import null_space
 
 from cofire.core.background.dimensions import Dimensions
 from cofire.core.background.spreads import followers, is_broad, log_group, log_smooth
 
-WEIGHTS = np.array(
-    [-1.7, 0.41, 0.99, -3.29, -5.18, -1.04]
-)  # the intercept, then one for each column of `edge_measures`
+# The intercept, then one for each column of `edge_measures`.
+WEIGHTS = np.array([-3.47, 0.08, 0.29, -4.76, -5.26, -2.15])
 NEIGHBOURS = 3
 NOISE = 2.0  # a z-score
 MOST_CONTRAST = 8.0  # nats per member. Beyond it the costly third measure is left at 0
@@ -29,7 +27,7 @@ def verdicts(found: Dimensions, directions: np.ndarray, protected: np.ndarray, r
     """`edge_evidence`, but no more for a broad cluster than the evidence that it is no slice of a smooth spread."""
     scores = found.z_scores(directions)
     broad = is_broad(followers(scores).sum(axis=0), len(scores))
-    sparse = log_group(scores, reach) - log_smooth(found, protected[:, :0], scores, reach)
+    sparse = log_group(scores, reach) - sum(log_smooth(found, protected[:, :0], directions, reach))
     return np.minimum(edge_evidence(found, directions, protected, reach), np.where(broad, sparse, np.inf))
 
 
@@ -44,19 +42,15 @@ def edge_measures(found: Dimensions, directions: np.ndarray, protected: np.ndarr
     """
     scores, rate = found.z_scores(directions), np.sqrt(reach**2 + 0.01)[:, None]
     place = (found.vectors * np.sqrt(found.values - 1) / rate).astype(np.float32)
-    axes = found.factor_mixtures(directions)
-    background = place @ null_space(found.factor_mixtures(protected).T).astype(np.float32)
-    near_in_background, distances = _nearest(_distances(background)), _distances(place)
-    contrast = log_group(scores, reach) - log_smooth(found, protected[:, :0], scores, reach, pay=False)
+    near_in_background = _nearest(place @ found.beside(protected).astype(np.float32))
+    contrast = log_group(scores, reach) - log_smooth(found, protected[:, :0], directions, reach)[0]
     members, measures = followers(scores).sum(axis=0), np.zeros((directions.shape[1], 5))
     measures[:, 0], measures[:, 1] = np.minimum(contrast / members, MOST_CONTRAST), _void(scores)
     measures[:, 4] = np.log(members / len(scores))
-    for row, sizes, axis in zip(measures, (scores / rate).T, axes.T, strict=True):
-        if len(axis) > 1 and row[0] < MOST_CONTRAST:
-            along = place @ axis.astype(np.float32)
-            row[2] = _correlation(sizes, sizes[_nearest(distances - (along[:, None] - along) ** 2)].mean(axis=0))
-        if background.shape[1]:
-            row[3] = _correlation(sizes, sizes[near_in_background].mean(axis=0))
+    for row, sizes, direction in zip(measures, (scores / rate).T, directions.T, strict=True):
+        if row[0] < MOST_CONTRAST:
+            row[2] = _predicted(sizes, _nearest(place @ found.beside(direction[:, None]).astype(np.float32)))
+        row[3] = _predicted(sizes, near_in_background)
     return measures
 
 
@@ -66,23 +60,19 @@ def _void(scores: np.ndarray) -> np.ndarray:
     return np.minimum((np.arange(1, len(logs))[:, None] * (logs[:-1] - logs[1:])).max(axis=0), MOST_VOID)
 
 
-def _distances(places: np.ndarray) -> np.ndarray:
-    """Squared, and infinite from a neuron to itself."""
-    squares = (places**2).sum(axis=1)
-    distances = squares[:, None] + squares - 2 * places @ places.T
-    np.fill_diagonal(distances, np.inf)
-    return distances
-
-
-def _nearest(distances: np.ndarray) -> np.ndarray:
-    """Neighbour x neuron. The distances are overwritten."""
-    nearest = np.zeros((NEIGHBOURS, len(distances)), int)
+def _nearest(places: np.ndarray) -> np.ndarray:
+    """Neighbour x neuron. Without a dimension to be near in, there are no neighbours."""
+    nearest, everyone = np.zeros((NEIGHBOURS if places.size else 0, len(places)), int), np.arange(len(places))
+    distances = (places**2).sum(axis=1) - 2 * places @ places.T  # squared, less what a whole row has in common
+    distances[everyone, everyone] = np.inf
     for row in nearest:
         row[:] = distances.argmin(axis=1)
-        distances[np.arange(len(row)), row] = np.inf
+        distances[everyone, row] = np.inf
     return nearest
 
 
-def _correlation(first: np.ndarray, second: np.ndarray) -> float:
-    first, second = first - first.mean(), second - second.mean()
-    return float(first @ second / np.sqrt((first @ first) * (second @ second) + 1e-300))
+def _predicted(sizes: np.ndarray, nearest: np.ndarray) -> float:
+    """The correlation of the neurons' loadings with their neighbours'."""
+    own, theirs = sizes - sizes.mean(), sizes[nearest].sum(axis=0)
+    theirs -= theirs.mean()
+    return float(own @ theirs / np.sqrt((own @ own) * (theirs @ theirs) + 1e-300))

@@ -8,12 +8,11 @@ import numpy as np
 from scipy.linalg import qr
 
 from cofire.core.background.dimensions import Dimensions
-from cofire.core.background.spreads import followers, is_broad, kurtosis, log_group, log_smooth
+from cofire.core.background.spreads import LEAST_NEW, followers, is_broad, log_group, log_smooth, projection_without
 
 STARTS = 24  # from the neurons that share most, and as many from all the others
-STEPS = 20
+STEPS = 24
 KNOWN = 10.0  # nats in favour of a narrow cluster that a sampler found: its direction was not tuned to look sparse
-LEAST_NEW = 0.25  # the share of a direction's squared length that earlier ones must leave
 MOSTLY = 0.5  # of a direction's squared length
 LOW_CUT, HIGH_CUT = 0.25, 0.6  # of a typical member's loading
 
@@ -31,15 +30,15 @@ def sparse_directions(found: Dimensions, reach: np.ndarray, known: np.ndarray) -
     narrow = nearest_sparse(found, hints)
     narrow = narrow[:, ~is_broad(followers(found.z_scores(narrow)).sum(axis=0), len(known))]
     while (before := accepted.shape[1]) < count:
-        starts = np.c_[hints, _starts(found.vectors @ _without(accepted))]
+        starts = np.c_[hints, projection_without(accepted), _starts(found.vectors @ projection_without(accepted))]
         # A high first cut parts groups that a start mixes; a low one keeps a large group whole.
         cuts = np.repeat([HIGH_CUT, LOW_CUT], starts.shape[1])
         candidates, hints = np.c_[narrow, _distinct(sharpen(found, np.c_[starts, starts], cuts))], hints[:, :0]
         scores = found.z_scores(candidates)
         as_group = log_group(scores, reach) + KNOWN * (np.arange(scores.shape[1]) < narrow.shape[1])
-        hopeful = np.flatnonzero(as_group > log_smooth(found, accepted, scores, reach))
-        for place in hopeful[np.argsort(-kurtosis(scores[:, hopeful]))]:
-            if as_group[place] > log_smooth(found, accepted, scores[:, [place]], reach)[0]:
+        margin = as_group - sum(log_smooth(found, accepted, candidates, reach))
+        for place in np.argsort(-margin)[: np.sum(margin > 0)]:
+            if as_group[place] > np.sum(log_smooth(found, accepted, candidates[:, [place]], reach)):
                 accepted = np.c_[accepted, candidates[:, place]]
         if accepted.shape[1] == before:
             break
@@ -82,12 +81,6 @@ def sharpen(found: Dimensions, directions: np.ndarray, first_cuts: np.ndarray) -
 
 def _unit(directions: np.ndarray) -> np.ndarray:
     return directions / np.sqrt((directions * directions).sum(axis=0) + 1e-30)
-
-
-def _without(accepted: np.ndarray) -> np.ndarray:
-    """The projection that takes these directions out."""
-    basis = np.linalg.qr(accepted)[0]
-    return np.eye(len(accepted)) - basis @ basis.T
 
 
 def _starts(rows: np.ndarray) -> np.ndarray:

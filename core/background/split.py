@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from cofire.core.background import DOUBTFUL, Background, beside_groups, member_weights
+from cofire.core.background import DOUBTFUL, Background, member_weights
 from cofire.core.background.dimensions import Dimensions, shared_dimensions, true_sizes, with_clusters
 from cofire.core.background.edges import verdicts
 from cofire.core.background.search import MOSTLY, independent, nearest_sparse, sparse_directions
@@ -38,7 +38,7 @@ def split_variability(data: np.ndarray, reach: np.ndarray, most: int, cluster: n
     found = with_clusters(shared_dimensions(sample, data.shape[1], DOUBTFUL), sample, weights)
     directions = nearest_sparse(found, found.vectors.T @ weights)
     protected = _protected(found, reach, members, directions)
-    background = beside_groups(found, protected, most)
+    background = Background(found, found.beside(protected)[:, :most])
     smooth = background.true_loadings
 
     scores, edge = np.zeros(members.shape), np.zeros(members.shape[1])
@@ -51,7 +51,7 @@ def split_variability(data: np.ndarray, reach: np.ndarray, most: int, cluster: n
     variance = np.c_[shared @ (edge > 0), shared @ (edge <= 0), (smooth**2).sum(axis=1)]
     variance /= np.maximum(variance.sum(axis=1, keepdims=True), 1)
     correlation = with_background(fitted, smooth)
-    if most == len(data):
+    if most > background.turn.shape[1]:
         correlation = _with_the_rest(correlation, sample, data.shape[1])
     return Parts(background, smooth, loading, edge, np.c_[variance, 1 - variance.sum(axis=1)], correlation)
 

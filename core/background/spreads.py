@@ -5,6 +5,7 @@ from scipy.special import gammaln
 
 from cofire.core.background.dimensions import Dimensions, chance_eigenvalue
 
+LEAST_NEW = 0.25  # the share of a direction's squared length that earlier ones must leave
 CLEAR = 2.8  # a z-score
 BROAD, FEW = 0.15, 4  # a broad cluster has over this share of the neurons, and over so many
 MOST_MEMBERS = 2 / 3  # what more of the neurons share is background
@@ -63,31 +64,33 @@ def normal(deviation: np.ndarray, variance: np.ndarray | float) -> np.ndarray:
 
 
 def log_smooth(
-    found: Dimensions, accepted: np.ndarray, scores: np.ndarray, reach: np.ndarray, pay: bool = True
-) -> np.ndarray:
-    """The same if they are spread smoothly, given the accepted directions, plus what a group pays for its direction.
+    found: Dimensions, accepted: np.ndarray, directions: np.ndarray, reach: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same if they are spread smoothly, given the accepted directions; and what a group pays for its direction.
 
     The spread is around a multiple of the reach, as a gain's is. Its width is the same for all neurons, or follows the
     reach, and either may also follow how much the neuron shares in the other dimensions.
     """
-    neurons, others = len(scores), len(accepted) - accepted.shape[1] - 1
-    if others < 0:
-        return np.full(scores.shape[1], np.inf)
-    basis = np.linalg.qr(accepted)[0]
-    without = np.eye(len(accepted)) - basis @ basis.T
-    rows, taken = found.vectors @ without, found.vectors @ basis
-    new, gain = (part - taken @ (taken.T @ part) for part in (scores, reach[:, None]))
-    energy = (new**2).sum(axis=0) + 1e-300
-    elsewhere = neurons * np.maximum((rows**2).sum(axis=1, keepdims=True) - new**2 / energy, 0)
-    plain = np.stack([np.ones(neurons), reach**2 + 0.01])[..., None]
-    learned = (PRIOR_DIMENSIONS * plain + elsewhere) / (PRIOR_DIMENSIONS + others)
-    best = np.maximum(_log_student(new, gain, plain, 100), _log_student(new, gain, learned, PRIOR_DIMENSIONS + others))
+    neurons, others = len(reach), max(len(accepted) - accepted.shape[1] - 1, 0)
+    without, root = projection_without(accepted), np.sqrt(found.values - 1)[:, None]
+    # As background, the direction's factor would be uncorrelated with the accepted ones.
+    sheared = root * (projection_without(found.factor_mixtures(accepted)) @ (directions / root))
+    scores = found.vectors @ sheared / np.sqrt(found.errors**2 @ directions**2)
+    new, rows = found.vectors @ (without @ directions), found.vectors @ without
+    share = (new**2).sum(axis=0) + 1e-300
+    elsewhere = neurons * np.maximum((rows**2).sum(axis=1, keepdims=True) - new**2 / share, 0)
+    gain, plain = reach[:, None], np.stack([np.ones(neurons), reach**2 + 0.01])[..., None]
+    learned, freedom = (PRIOR_DIMENSIONS * plain + elsewhere) / (PRIOR_DIMENSIONS + others), PRIOR_DIMENSIONS + others
+    best = np.maximum(_log_student(scores, gain, plain, 100), _log_student(scores, gain, learned, freedom))
     # A group's direction is one of all the turns of the dimensions, which the outsiders' zeros must pin down.
-    whole, turns = (
-        (scores**2).sum(axis=0),
-        max(others - np.sum(found.values < chance_eigenvalue(neurons, found.columns)), 0),
-    )
-    return np.where(energy > 0.05 * whole, best + pay * 0.5 * turns * np.log1p(whole / (turns + 1)), np.inf)
+    turns = max(others - int(np.sum(found.values < chance_eigenvalue(neurons, found.columns))), 0)
+    price = 0.5 * turns * np.log1p((found.z_scores(directions) ** 2).sum(axis=0) / (turns + 1))
+    return np.where(share > LEAST_NEW, best, np.inf), price
+
+
+def projection_without(directions: np.ndarray) -> np.ndarray:
+    basis = np.linalg.qr(directions)[0]
+    return np.eye(len(directions)) - basis @ basis.T
 
 
 def _log_student(values: np.ndarray, gain: np.ndarray, widths: np.ndarray, freedom: float) -> np.ndarray:
@@ -97,7 +100,7 @@ def _log_student(values: np.ndarray, gain: np.ndarray, widths: np.ndarray, freed
     variance = 1 + widths * np.maximum(squares.mean(axis=1, keepdims=True) - 1, 0.1)
     for _ in range(2):
         ratio = ((freedom + 1) * squares / (freedom * variance + squares)).mean(axis=1, keepdims=True)
-        variance = variance * ratio
+        variance = variance * np.maximum(ratio, 0.01)
     constant = gammaln((freedom + 1) / 2) - gammaln(freedom / 2) - 0.5 * np.log(freedom * np.pi)
     logs = constant - 0.5 * np.log(variance) - (freedom + 1) / 2 * np.log1p(squares / (freedom * variance))
     return logs.sum(axis=1).max(axis=0)

@@ -20,6 +20,7 @@ from cofire.core.recording import Recording
 from cofire.core.sampler.prior import Prior, mixture_prior, pair_probability
 from cofire.core.settings import Settings
 
+FEW_NEURONS = 20  # up to about so many, groups are too easily taken for a background of several dimensions
 NEURONS_PER_FACTOR = 10  # among fewer neurons a background factor cannot be told from a cluster
 
 
@@ -66,7 +67,7 @@ class TrialModel(Model):
         if not self.has_background or neurons < NEURONS_PER_FACTOR:
             return 0
         if asked == "auto":
-            return neurons
+            return max(neurons // NEURONS_PER_FACTOR, neurons - FEW_NEURONS)
         return min(int({"on": 1, "off": 0}.get(str(asked), asked)), neurons // NEURONS_PER_FACTOR)
 
     def exposure(self, neurons: np.ndarray) -> np.ndarray:
