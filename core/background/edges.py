@@ -11,8 +11,10 @@ from cofire.core.background.dimensions import Dimensions
 from cofire.core.background.spreads import followers, is_broad, log_group, log_smooth
 
 # The intercept, then one for each column of `edge_measures`.
-WEIGHTS = np.array([-3.47, 0.08, 0.29, -4.76, -5.26, -2.15])
+WEIGHTS = np.array([-5.23, -0.05, 0.39, -5.31, -6.29, -3.09])
+REPORTED = np.log(2)  # in favour of a cluster that is reported: most stretches have gone to the background before
 NEIGHBOURS = 3
+FEW_NEURONS = (12, 40)  # between which the neighbours come to count: among very few, any cluster is easy to predict
 NOISE = 2.0  # a z-score
 MOST_CONTRAST = 8.0  # nats per member. Beyond it the costly third measure is left at 0
 MOST_VOID = 30.0
@@ -28,7 +30,7 @@ def verdicts(found: Dimensions, directions: np.ndarray, protected: np.ndarray, r
     scores = found.z_scores(directions)
     broad = is_broad(followers(scores).sum(axis=0), len(scores))
     sparse = log_group(scores, reach) - sum(log_smooth(found, protected[:, :0], directions, reach))
-    return np.minimum(edge_evidence(found, directions, protected, reach), np.where(broad, sparse, np.inf))
+    return np.minimum(edge_evidence(found, directions, protected, reach) + REPORTED, np.where(broad, sparse, np.inf))
 
 
 def edge_measures(found: Dimensions, directions: np.ndarray, protected: np.ndarray, reach: np.ndarray) -> np.ndarray:
@@ -51,6 +53,7 @@ def edge_measures(found: Dimensions, directions: np.ndarray, protected: np.ndarr
         if row[0] < MOST_CONTRAST:
             row[2] = _predicted(sizes, _nearest(place @ found.beside(direction[:, None]).astype(np.float32)))
         row[3] = _predicted(sizes, near_in_background)
+    measures[:, 2:4] *= np.interp(len(scores), FEW_NEURONS, (0, 1))
     return measures
 
 

@@ -51,6 +51,7 @@ def split_variability(data: np.ndarray, reach: np.ndarray, most: int, cluster: n
     variance = np.c_[shared @ (edge > 0), shared @ (edge <= 0), (smooth**2).sum(axis=1)]
     variance /= np.maximum(variance.sum(axis=1, keepdims=True), 1)
     correlation = with_background(fitted, smooth)
+    correlation = _with_kinship(correlation, sample, data.shape[1], weights)
     if most > background.turn.shape[1]:
         correlation = _with_the_rest(correlation, sample, data.shape[1])
     return Parts(background, smooth, loading, edge, np.c_[variance, 1 - variance.sum(axis=1)], correlation)
@@ -76,16 +77,33 @@ def _loadings(shape: np.ndarray, weights: np.ndarray, fitted: np.ndarray, left: 
     return np.clip(shape * size * sign, -left[:, None], left[:, None])
 
 
+def _with_kinship(correlation: np.ndarray, sample: np.ndarray, columns: int, weights: np.ndarray) -> np.ndarray:
+    """Give two clusters' summed activity the correlation that the sample has, where that clearly differs."""
+    pulls = correlation @ weights
+    fitted = weights.T @ pulls
+    excess = weights.T @ sample @ weights - fitted
+    clear = np.abs(excess) > CLEAR * np.sqrt(np.outer(np.diag(fitted), np.diag(fitted)) / columns)
+    np.fill_diagonal(clear, False)
+    if not clear.any():
+        return correlation
+    values, vectors = np.linalg.eigh(fitted + excess * clear)
+    slopes = pulls @ np.linalg.inv(fitted)
+    return _unit_diagonal(correlation + slopes @ ((vectors * np.maximum(values, 0.1)) @ vectors.T - fitted) @ slopes.T)
+
+
+def _unit_diagonal(covariance: np.ndarray) -> np.ndarray:
+    return covariance / np.sqrt(np.outer(np.diag(covariance), np.diag(covariance)))
+
+
 def _with_the_rest(correlation: np.ndarray, sample: np.ndarray, columns: int) -> np.ndarray:
-    """Add what the sample still clearly shares, as where clusters overlap or are correlated with each other."""
+    """Add what the sample still clearly shares, as where clusters overlap."""
     root = np.linalg.cholesky(correlation + 1e-4 * np.eye(len(sample))).astype(np.float32)
     white = solve_triangular(root, solve_triangular(root, sample, lower=True).T, lower=True)
     rest = shared_dimensions(white, columns)
     loading = root @ (
         np.sqrt(rest.noise)[:, None] * rest.vectors * np.sqrt(true_sizes(rest.values, len(sample) / columns))
     )
-    whole = correlation + loading @ loading.T
-    return whole / np.sqrt(np.outer(np.diag(whole), np.diag(whole)))
+    return _unit_diagonal(correlation + loading @ loading.T)
 
 
 def description(parts: Parts, strengths: np.ndarray, analysed: np.ndarray, neurons: int) -> Description:

@@ -73,14 +73,14 @@ def log_smooth(
     """
     neurons, others = len(reach), max(len(accepted) - accepted.shape[1] - 1, 0)
     without, root = projection_without(accepted), np.sqrt(found.values - 1)[:, None]
-    # As background, the direction's factor would be uncorrelated with the accepted ones.
+    # As background, the direction would lack the accepted ones in its factor or, if that fits better, its loadings.
     sheared = root * (projection_without(found.factor_mixtures(accepted)) @ (directions / root))
-    scores = found.vectors @ sheared / np.sqrt(found.errors**2 @ directions**2)
     new, rows = found.vectors @ (without @ directions), found.vectors @ without
     share = (new**2).sum(axis=0) + 1e-300
     elsewhere = neurons * np.maximum((rows**2).sum(axis=1, keepdims=True) - new**2 / share, 0)
     gain, plain = reach[:, None], np.stack([np.ones(neurons), reach**2 + 0.01])[..., None]
     learned, freedom = (PRIOR_DIMENSIONS * plain + elsewhere) / (PRIOR_DIMENSIONS + others), PRIOR_DIMENSIONS + others
+    scores = np.stack([found.vectors @ sheared, new])[:, None] / np.sqrt(found.errors**2 @ directions**2)
     best = np.maximum(_log_student(scores, gain, plain, 100), _log_student(scores, gain, learned, freedom))
     # A group's direction is one of all the turns of the dimensions, which the outsiders' zeros must pin down.
     turns = max(others - int(np.sum(found.values < chance_eigenvalue(neurons, found.columns))), 0)
@@ -94,13 +94,15 @@ def projection_without(directions: np.ndarray) -> np.ndarray:
 
 
 def _log_student(values: np.ndarray, gain: np.ndarray, widths: np.ndarray, freedom: float) -> np.ndarray:
-    """The best over `widths` (option x neuron x direction), each scaled to fit and added to the error of 1."""
-    slope = (values * gain / widths).sum(axis=1, keepdims=True) / ((gain**2 / widths).sum(axis=1, keepdims=True) + 1e-9)
+    """The best over both kinds of `values` and of `widths`, which are scaled to fit and added to the error of 1."""
+    slope = (values * gain / widths).sum(axis=-2, keepdims=True) / (
+        (gain**2 / widths).sum(axis=-2, keepdims=True) + 1e-9
+    )
     squares = (values - slope * gain) ** 2
-    variance = 1 + widths * np.maximum(squares.mean(axis=1, keepdims=True) - 1, 0.1)
+    variance = 1 + widths * np.maximum(squares.mean(axis=-2, keepdims=True) - 1, 0.1)
     for _ in range(2):
-        ratio = ((freedom + 1) * squares / (freedom * variance + squares)).mean(axis=1, keepdims=True)
+        ratio = ((freedom + 1) * squares / (freedom * variance + squares)).mean(axis=-2, keepdims=True)
         variance = variance * np.maximum(ratio, 0.01)
     constant = gammaln((freedom + 1) / 2) - gammaln(freedom / 2) - 0.5 * np.log(freedom * np.pi)
     logs = constant - 0.5 * np.log(variance) - (freedom + 1) / 2 * np.log1p(squares / (freedom * variance))
-    return logs.sum(axis=1).max(axis=0)
+    return logs.sum(axis=-2).max(axis=(0, 1))

@@ -110,7 +110,7 @@ def test_block_finds_correlation_between_blocks(tmp_path):
     rng = np.random.default_rng(3)
     factors = rng.multivariate_normal([0, 0], [[1, -0.6], [-0.6, 1]], 400).T
     values = factors[np.repeat([0, 1], [6, 5])] + rng.standard_normal((11, 400))
-    fit(Recording(values[:, :, None]), model="block", **SHORT).save(tmp_path / "result")
+    fit(Recording(values[:, :, None]), model="block", population="off", **SHORT).save(tmp_path / "result")
     extras = Result.load(tmp_path / "result").extras
     low, high = np.quantile(extras["block_correlation"], [0.005, 0.995], axis=0)
     assert (low < [[0.5, -0.3], [-0.3, 0.5]]).all() and (high > [[0.5, -0.3], [-0.3, 0.5]]).all()
