@@ -13,16 +13,20 @@ def cell_rates(recording: Recording) -> Chart:
     rates = mean(mean_rates(recording), axis=0)
     low, high = float(np.nanmin(rates)), float(np.nanmax(rates))
     scale = Scale(rate_unit(recording), low, high) if high > low else Scale(rate_unit(recording), low - 1, low + 2)
-    return _grid(recording, "Mean rate per cell" if recording.is_counts else "Mean per cell", Heat(rates, scale))
+    return _grid(
+        recording,
+        "Rate by condition and bin" if recording.is_counts else "Mean by condition and bin",
+        Heat(rates, scale),
+    )
 
 
 def cell_trials(recording: Recording) -> Chart:
     observed = np.isfinite(recording.counts).any(axis=0)
     trials = np.array([observed[recording.condition_index == c].sum(axis=0) for c in range(len(recording.conditions))])
     if np.ptp(trials, axis=1).any():
-        return _grid(recording, "Trials per cell", Heat(trials, Scale("Trials", 0, int(trials.max()))))
+        return _grid(recording, "Trials by condition and bin", Heat(trials, Scale("Trials", 0, int(trials.max()))))
     bars = Series("bars", np.arange(len(trials)), trials[:, 0], "Trials", PALETTE[0], legend=False)
-    return Chart("Trials per cell", Axis("Condition", condition_names(recording)), Axis("Trials"), [bars])
+    return Chart("Trials by condition", Axis("Condition", condition_names(recording)), Axis("Trials"), [bars])
 
 
 def neuron_rates(recording: Recording) -> Chart:

@@ -48,7 +48,7 @@ def thin_conditions(recording: Recording) -> Finding:
         counted(len(thin), "thin condition"),
         [f"{labels[c]} ({counted(sizes[c], 'trial')})" for c in thin],
         "The fit pools their trials with the rest, and can say little about these conditions by themselves. A lone "
-        f"trial adds nothing, and a cell is fitted by itself only with {FEWEST_CONTRASTS + 1} trials or more.",
+        f"trial adds nothing, and a condition is fitted by itself only with {FEWEST_CONTRASTS + 1} trials or more.",
     )
 
 

@@ -124,7 +124,10 @@ class Mapping(BaseModel):
 
     def changed(self, answers: dict[str, Any]) -> Mapping:
         """With these answers, which are about this very recording. None takes an answer away."""
-        saved = {name: how for name, how in (self.saved or {}).items() if name not in answers}
+        saved = self.saved or {}
+        if answers.keys() & {"sheet", "variable", "layout"}:  # the recorded guesses were about other values
+            answers = {name: None for name, how in saved.items() if how == "guessed"} | answers
+        saved = {name: how for name, how in saved.items() if name not in answers}
         return parse_mapping(self.answers() | answers | {"saved": saved or None})
 
     def as_saved(self) -> Mapping:

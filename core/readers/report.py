@@ -1,5 +1,6 @@
 """What a reader decided about a file, and what it must ask."""
 
+from shlex import quote
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -23,12 +24,14 @@ class Choice(BaseModel):
     def asked(self) -> str:
         """The question as the command line puts it."""
         option = f"--{self.field.replace('_', '-')}"
+        example = ",".join(map(str, self.suggestion)) if isinstance(self.suggestion, list) else self.suggestion
+        shown = example and (not self.options or isinstance(self.suggestion, list))
+        asked = f"{self.question} Answer with {option}" + f", for example {option}={quote(str(example))}" * bool(shown)
         if not self.options:
-            example = ",".join(map(str, self.suggestion)) if isinstance(self.suggestion, list) else self.suggestion
-            return f"{self.question} Answer with {option}" + (f", for example {option}={example}" if example else ".")
+            return asked + "." * (not shown)
         lines = [f"  {value}" + (f"  ({about})" if about else "") for value, about in self.options.items()]
         more = [f"  and {len(lines) - 30} more"] if len(lines) > 30 else []
-        return "\n".join([f"{self.question} Answer with {option}:", *lines[:30], *more])
+        return "\n".join([f"{asked}:", *lines[:30], *more])
 
 
 class Report(BaseModel):

@@ -57,7 +57,7 @@ def facts(recording: Recording) -> dict[str, str]:
         else listed((f"{name} ({size})" for name, size in sizes), 16),
         "Bins": f"{r.bin_seconds:g} s each, from {r.times[0]:g} s"
         if r.bin_seconds
-        else listed(f"{t:g}" for t in r.times),
+        else listed(f"{t:g}" for t in r.times) * (len(r.times) > 1),
         "Metadata": listed(r.metadata),
         "Covariates": listed(r.covariates),
     }

@@ -28,7 +28,7 @@ def controls(info: RecordingInfo) -> list[Any]:
     return [
         muted(
             "A mapping holds how to read a rig's files, without the neurons or trials that you left out of this one. "
-            "The command line takes it too, with --mapping."
+            "The command line takes it too."
         ),
         row(
             dmc.TextInput(id="mapping-name", placeholder="A name, such as the rig's", size="xs", w=220, **label),

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from cofire.core.readers.arrays.variables import Variable, is_vector, vector
-from cofire.core.readers.names import names_an_event, role, stem
+from cofire.core.readers.names import named, names_an_event, role, stem
 from cofire.core.readers.source import Source
 from cofire.core.readers.spikes.lists import is_train, unpadded
 
@@ -17,7 +17,9 @@ def has_a_list_per_neuron(source: Source, variables: dict[str, Variable]) -> boo
     ):
         return False
     names = [name for name, v in variables.items() if is_vector(v) and v.size > 2 and not names_an_event(name)]
-    if any(v.rank > 1 for v in variables.values()):
+    if matrices := [v for v in variables.values() if v.rank > 1]:
+        if any(variables[name].size in v.shape for name in named(variables, "condition") for v in matrices):
+            return False
         series = Counter(map(stem, names))
         names = [name for name in names if series[stem(name)] > 2]
     if len({variables[name].size for name in names}) < 2:

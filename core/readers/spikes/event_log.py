@@ -6,7 +6,7 @@ from cofire.core.readers.draft import Items, is_blank
 from cofire.core.readers.names import counted, named, only, plain
 from cofire.core.readers.source import Source
 
-_KINDS = {"event", "events", "eventname", "eventtype", "eventcode", "eventid", "eventlabel", "marker", "code", "state"}
+_KINDS = {"event", "events", "eventname", "eventtype", "eventcode", "eventid", "eventlabel", "marker", "code"}
 
 
 def from_log(source: Source, rows: Items) -> Items:

@@ -4,7 +4,7 @@ import numpy as np
 
 from cofire.core.readers.draft import Items, as_text, is_blank, whole
 from cofire.core.readers.join import join
-from cofire.core.readers.names import listed, named, only, plain, role, time_unit
+from cofire.core.readers.names import listed, named, only, plain, role, time_unit, words
 from cofire.core.readers.source import Source
 from cofire.core.readers.spikes.binning import bin_spikes
 from cofire.core.readers.spikes.lists import read_lists, trials_beside
@@ -19,6 +19,7 @@ from cofire.core.readers.tables.table import Table
 from cofire.core.recording import Recording
 
 _SAMPLE = 2000  # rows
+_OF_A_SPIKE = {"amp", "amplitude", "peak", "valley", "width", "energy", "pc", "wf", "waveform"}
 
 
 def read_spike_columns(table: Table) -> Recording:
@@ -123,6 +124,8 @@ def _splits_neurons(table: Table, name: str, neuron: Key, times: np.ndarray) -> 
     """Whether a label alternates from spike to spike, in shares that differ between neurons far beyond chance."""
     codes, levels = table.labels(name)
     if not 1 < len(levels) <= 400 or levels.dtype.kind == "f" or role(name) == "condition":
+        return False
+    if _OF_A_SPIKE.intersection(words(name)):
         return False
     flat = neuron.codes.astype(np.int64) * len(levels) + codes
     pairs = np.bincount(flat, minlength=len(neuron.ids) * len(levels)).reshape(-1, len(levels))

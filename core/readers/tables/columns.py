@@ -52,7 +52,7 @@ def choose_others(source: Source, names: list[str], certain: list[str], odd: lis
     recorded = source.recorded.pop("other_columns", [])
     certain = [name for name in names if name in {*certain, *recorded}]
     odd = [name for name in odd if name not in recorded]
-    likely = [NONE] if len(certain) + len(odd) == len(names) else certain + odd
+    likely = [NONE] if len(certain) + len(odd) == len(names) else odd
     options = dict.fromkeys([*odd, NONE] if likely != [NONE] else [NONE], "") | dict.fromkeys(certain + names, "")
     options[NONE] = f"all columns of numbers are {what}"
     question = f"Which columns, if any, are not {what}? In doubt: {listed(odd)}."

@@ -76,6 +76,13 @@ def test_a_condition_that_only_the_spikes_carry_is_not_lost(save):
     assert_whole(read(path, SECOND, events=save(EVENTS[["onset"]], "e.csv")))
 
 
+def test_what_describes_a_spike_or_a_trial_raises_no_question(save):
+    rng = np.random.default_rng(0)
+    events = save(EVENTS.assign(state=rng.choice(["run", "still"], 40)), "e.csv")
+    rows = ROWS.rename(columns={"time": "spike_time"}).assign(amplitude=rng.poisson(10 * ROWS.unit))
+    assert_whole(read(save(rows), SECOND, events=events))
+
+
 def test_probes_are_read_together_each_at_its_own_rate(tmp_path, events, question):
     phy_folder(tmp_path / "day/g0_imec0/ks", COUNTS[:3], 30000.2)
     phy_folder(tmp_path / "day/g0_imec1/ks", COUNTS[3:], 25000)
