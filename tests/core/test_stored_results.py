@@ -60,7 +60,7 @@ def test_a_new_field_takes_one_step(result, tmp_path, monkeypatch):
 
 def test_the_fields_change_only_with_the_format():
     """Else results of the present format would lack one. Add a step to `MIGRATIONS`, then correct this line."""
-    assert (result_migrations.FORMAT, len(fields(Result))) == (2, 27)
+    assert (result_migrations.FORMAT, len(fields(Result))) == (3, 34)
 
 
 def test_a_newer_or_damaged_result_is_refused_with_the_reason(result, tmp_path):

@@ -135,4 +135,4 @@ def test_the_sampler_keeps_the_prior(linked):
 
 
 def test_a_wrong_likelihood_is_caught():
-    assert np.abs(geweke(True, 4_000, exposure_of_data=0.2 * EXPOSURE)).max() > 6
+    assert np.abs(geweke(True, 8_000, exposure_of_data=0.2 * EXPOSURE)).max() > 6
