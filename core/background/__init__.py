@@ -15,7 +15,10 @@ from cofire.core.background.search import independent, nearest_sparse, sparse_di
 from cofire.core.background.spreads import followers
 from cofire.core.models.factor.chains import quick_clusters
 
-LEAST_EDGE = -1.5  # log odds. Below them a direction is left to the background; above, its clusters get a verdict
+# The log odds of an edge below which a direction is left to the background, among few dimensions and among many.
+# The more there are to turn, the more directions look like a group's by chance.
+LEAST_EDGE, FEW_AND_MANY = (-1.5, 0.5), (8, 18)
+CLEAR_GAIN = 3.0  # standard errors
 # Dimensions that the search gets beyond those above chance. Where groups cover most neurons, only a faint dimension
 # parts them from a gain.
 DOUBTFUL = 2
@@ -45,7 +48,10 @@ class Background(NamedTuple):
     def true_loadings(self) -> np.ndarray:
         """The same without what chance adds to each factor's size, and signed to be positive on the whole."""
         values = self.found.values @ self.turn**2
-        loadings = self.loadings * np.sqrt(true_sizes(values, len(self.loadings) / self.found.columns) / (values - 1))
+        sizes = np.where(
+            values > self.found.chance, true_sizes(values, len(self.loadings) / self.found.columns), values - 1
+        )
+        loadings = self.loadings * np.sqrt(sizes / (values - 1))
         return loadings * np.where(loadings.sum(axis=0) < 0, -1, 1)
 
     def remove(self, data: np.ndarray, rng: np.random.Generator) -> Remainder:
@@ -73,28 +79,44 @@ def learn_background(data: np.ndarray, reach: np.ndarray, most: int, rng: np.ran
             Dimensions(np.zeros((neurons, 0)), np.zeros(0), np.zeros(0), np.ones(neurons), columns), np.zeros((0, 0))
         )
     found, groups = candidate_groups(data, reach, rng)
-    return Background(found, found.beside(with_edges(found, groups, reach))[:, :most])
+    return background_beside(found, with_edges(found, groups, reach), data, reach, most)
+
+
+def background_beside(
+    found: Dimensions, groups: np.ndarray, data: np.ndarray, reach: np.ndarray, most: int
+) -> Background:
+    """Without any other dimension it may be a plain gain, which shows long before its eigenvalue passes chance."""
+    turn = found.beside(groups)
+    gain = reach - found.vectors @ groups @ np.linalg.lstsq(found.vectors @ groups, reach)[0]
+    if turn.size or gain @ gain < 0.5 * reach @ reach:
+        return Background(found, turn[:, :most])
+    gain /= np.linalg.norm(gain)
+    value = np.mean(((gain / np.sqrt(found.noise)).astype(np.float32) @ data) ** 2)
+    if not most or value < 1 + CLEAR_GAIN * np.sqrt(2 / found.columns):
+        return Background(found, turn)
+    return Background(found._replace(vectors=gain[:, None], values=np.array([value]), errors=np.zeros(1)), np.eye(1))
 
 
 def with_edges(found: Dimensions, directions: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """A gradient's stretches are sparse too. Each that goes back makes the background predict the others better."""
+    least = np.interp(np.sum(found.values > found.chance), FEW_AND_MANY, LEAST_EDGE)
     kept = np.ones(directions.shape[1], bool)
     while kept.any():
         edge = edge_evidence(found, directions[:, kept], directions[:, kept], reach)
-        if edge.min() >= LEAST_EDGE:
+        if edge.min() >= least:
             break
-        kept[kept] = edge > max(edge.min(), 2 * LEAST_EDGE)
+        kept[kept] = edge > max(edge.min(), least - 1.5)
     # Beside stretches that were still kept a true group can look like one, so each gets a second hearing.
     for place in np.flatnonzero(~kept):
         one = directions[:, [place]]
-        kept[place] = edge_evidence(found, one, np.c_[directions[:, kept], one], reach)[0] >= LEAST_EDGE
+        kept[place] = edge_evidence(found, one, np.c_[directions[:, kept], one], reach)[0] >= least
     return directions[:, kept]
 
 
 def candidate_groups(data: np.ndarray, reach: np.ndarray, rng: np.random.Generator) -> tuple[Dimensions, np.ndarray]:
     """The shared dimensions, with room for weak clusters, and the sparse directions among them."""
     correlation = data @ data.T / data.shape[1]
-    found = shared_dimensions(correlation, data.shape[1], DOUBTFUL)
+    found = dimensions_to_search(correlation, data.shape[1], reach)
     weights = _weak_clusters(found, correlation, rng)
     wider = with_clusters(found, correlation, weights)
     groups = sparse_directions(wider, reach, weights)
@@ -104,6 +126,12 @@ def candidate_groups(data: np.ndarray, reach: np.ndarray, rng: np.random.Generat
     cores = wider.vectors @ groups * followers(wider.z_scores(groups))
     found = with_clusters(found, correlation, cores / np.linalg.norm(cores, axis=0))
     return found, independent(nearest_sparse(found, found.vectors.T @ cores))
+
+
+def dimensions_to_search(correlation: np.ndarray, columns: int, reach: np.ndarray) -> Dimensions:
+    """Those above chance and, if there are any, the faint ones that may part a group from a gain."""
+    found = shared_dimensions(correlation, columns, DOUBTFUL)
+    return with_clusters(found, correlation, reach[:, None] / np.linalg.norm(reach)) if len(found.values) else found
 
 
 def _weak_clusters(found: Dimensions, correlation: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -24,6 +24,10 @@ class Dimensions(NamedTuple):
     noise: np.ndarray  # per neuron: the variance that it does not share
     columns: int  # of the data
 
+    @property
+    def chance(self) -> float:
+        return chance_eigenvalue(len(self.noise), self.columns)
+
     def z_scores(self, directions: np.ndarray) -> np.ndarray:
         """Neuron x direction: the loadings along dimension x direction unit vectors, over their standard error."""
         return self.vectors @ directions / np.sqrt(self.errors**2 @ directions**2)
@@ -38,7 +42,7 @@ class Dimensions(NamedTuple):
         free = null_space(self.factor_mixtures(directions).T) if directions.size else np.eye(len(self.values))
         turn = free @ np.linalg.eigh((free.T * self.values) @ free)[1][:, ::-1]
         # By the harmonic mean, or a faint dimension would pass on what it borrows from a strong one.
-        return turn[:, 1 / (1 / self.values @ turn**2) > chance_eigenvalue(len(self.noise), self.columns)]
+        return turn[:, 1 / (1 / self.values @ turn**2) > self.chance]
 
 
 def true_sizes(values: np.ndarray, ratio: float) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from cofire.core.background import DOUBTFUL, Background, member_weights
+from cofire.core.background import Background, background_beside, dimensions_to_search, member_weights
 from cofire.core.background.dimensions import Dimensions, shared_dimensions, true_sizes, with_clusters
 from cofire.core.background.edges import verdicts
 from cofire.core.background.search import MOSTLY, independent, nearest_sparse, sparse_directions
@@ -35,10 +35,10 @@ def split_variability(data: np.ndarray, reach: np.ndarray, most: int, cluster: n
     sample, fitted = data @ data.T / data.shape[1], np.nan_to_num(fitted).astype(float)
     np.fill_diagonal(fitted, 1)
     members, weights = cluster[:, None] == np.arange(1, cluster.max(initial=0) + 1), member_weights(fitted, cluster)
-    found = with_clusters(shared_dimensions(sample, data.shape[1], DOUBTFUL), sample, weights)
+    found = with_clusters(dimensions_to_search(sample, data.shape[1], reach), sample, weights)
     directions = nearest_sparse(found, found.vectors.T @ weights)
     protected = _protected(found, reach, members, directions)
-    background = Background(found, found.beside(protected)[:, :most])
+    background = background_beside(found, protected, data, reach, most)
     smooth = background.true_loadings
 
     scores, edge = np.zeros(members.shape), np.zeros(members.shape[1])

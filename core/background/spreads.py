@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import gammaln
 
-from cofire.core.background.dimensions import Dimensions, chance_eigenvalue
+from cofire.core.background.dimensions import Dimensions
 
 LEAST_NEW = 0.25  # the share of a direction's squared length that earlier ones must leave
 CLEAR = 2.8  # a z-score
@@ -83,7 +83,7 @@ def log_smooth(
     scores = np.stack([found.vectors @ sheared, new])[:, None] / np.sqrt(found.errors**2 @ directions**2)
     best = np.maximum(_log_student(scores, gain, plain, 100), _log_student(scores, gain, learned, freedom))
     # A group's direction is one of all the turns of the dimensions, which the outsiders' zeros must pin down.
-    turns = max(others - int(np.sum(found.values < chance_eigenvalue(neurons, found.columns))), 0)
+    turns = max(others - int(np.sum(found.values < found.chance)), 0)
     price = 0.5 * turns * np.log1p((found.z_scores(directions) ** 2).sum(axis=0) / (turns + 1))
     return np.where(share > LEAST_NEW, best, np.inf), price
 
