@@ -41,7 +41,7 @@ class Follower:
 
     def catch_up(self, store: Store, run: RunRow, engine: str) -> None:
         with store.read() as session:
-            jobs = select(JobRow.arguments, JobRow.done).where(JobRow.lane == run.id, JobRow.name == SAMPLE)
+            jobs = select(JobRow.arguments, JobRow.done).where(JobRow.queue_id == run.id, JobRow.name == SAMPLE)
             rows = session.execute(jobs).all()
         made = [(arguments["unit"], done) for arguments, done in rows if arguments["unit"] < len(self.chains)]
         due = sorted((number, unit) for unit, done in made for number in range(len(self.traces[unit]), done))

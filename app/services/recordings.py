@@ -199,7 +199,7 @@ class Recordings(Service):
         """It replaces any import that is under way."""
         row.state, row.error, job_id = "importing", "", new_id()
         session.execute(delete(JobRow).where(JobRow.recording_id == row.id, JobRow.name == IMPORT))
-        job = JobRow(id=job_id, lane=job_id, name=IMPORT, owner_id=row.owner_id, recording_id=row.id)
+        job = JobRow(id=job_id, queue_id=job_id, name=IMPORT, owner_id=row.owner_id, recording_id=row.id)
         job.arguments = {"files": files, "mapping": answers}
         session.add(job)
 

@@ -17,8 +17,7 @@ from cofire.core.models import MODELS
 from cofire.core.settings import parse_settings
 from cofire.core.stored_settings import from_stored, to_stored
 from cofire.worker.jobs.compiling import COMPILING
-from cofire.worker.queue.leases import COORDINATE as STEER
-from cofire.worker.queue.leases import halt, locked
+from cofire.worker.queue.leases import COORDINATE, halt, locked
 from cofire.worker.queue.runs import add_run, add_successor, end_extension, is_of_another_sampler
 from cofire.worker.store import Store
 from cofire.worker.store.tables import ACTIVE, JobRow, RecordingRow, RunRow
@@ -138,7 +137,9 @@ class Runs(Service):
     def _queue(self, session: Session, run: RunRow) -> None:
         self.check_work(session, run.owner_id)
         run.state, run.error, run.started, run.finished = "queued", "", time.time(), None
-        session.execute(update(JobRow).where(JobRow.lane == run.id, JobRow.name == STEER).values(state="queued"))
+        session.execute(
+            update(JobRow).where(JobRow.queue_id == run.id, JobRow.name == COORDINATE).values(state="queued")
+        )
 
     def _info(self, actor: Actor, run: RunRow) -> RunInfo:
         """A run that cannot be read is told as failed, so that it breaks no list and can still be deleted."""

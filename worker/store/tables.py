@@ -8,7 +8,7 @@ import time
 from typing import Any, ClassVar
 
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, MetaData, Text, TypeDecorator
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship, synonym
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 Json = dict[str, Any]
 
@@ -149,7 +149,6 @@ class JobRow(OwnedRow):
     run_id: Mapped[str | None] = _belongs_to("runs.id")
     # Queues take turns: a run's parts share one, and other jobs have their own.
     queue_id: Mapped[str] = mapped_column("lane", index=True)
-    lane = synonym("queue_id")
     arguments: Mapped[Json] = mapped_column(default=dict)
     rank: Mapped[int] = mapped_column(default=0)  # within the queue
     done: Mapped[int] = mapped_column(default=0)  # slices, of a unit
