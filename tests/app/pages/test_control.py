@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 import requests
 from clients import Rest
 from playwright.sync_api import expect
@@ -55,4 +56,5 @@ def test_a_model_of_mean_profiles_has_no_control(server, page):
     page.goto(f"{server.url}/runs/{run}?tab=overview")
     expect(page.locator("#finding")).to_be_visible()
     expect(page.get_by_role(**START)).to_have_count(0)
-    assert "compares mean profiles" in rest.wait(f"/jobs/{rest.post(f'/runs/{run}/jobs/surrogate')['id']}")["error"]
+    with pytest.raises(RuntimeError, match="compares mean profiles"):
+        rest.wait(f"/jobs/{rest.post(f'/runs/{run}/jobs/surrogate')['id']}")

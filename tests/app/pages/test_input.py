@@ -54,7 +54,7 @@ def test_a_setting_that_is_picked_just_before_fit_counts(server, page, small_rec
 def test_an_unsaved_name_outlives_a_redraw_and_stays_with_its_cluster(visit, page, figures):
     visit("tab=clusters&cluster=2")
     page.get_by_label("Name of cluster 2").fill("Half a tho")
-    page.get_by_role("link", name="Cluster 3 (").click()
+    page.get_by_role("link", name="Group 3 (").click()
     expect(page.get_by_label("Name of cluster 3")).to_have_value("")
     page.go_back()
     expect(figures.title("members")).to_have_text("Members of cluster 2")

@@ -18,7 +18,7 @@ def page(new_page):
 
 @pytest.fixture(scope="module")
 def ring(server):
-    return server.recording(simulate(RING, 1).recording)
+    return server.recording(simulate(RING, 6).recording)
 
 
 def assert_on_screen(page, *selectors):

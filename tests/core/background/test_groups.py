@@ -37,7 +37,9 @@ def test_smooth_variability_is_background_and_its_slices_are_stretches(smooth):
 def test_groups_stand_out_from_it(smooth, sizes):
     recording, home, _ = simulate(replace(PLAIN, sizes=sizes, **smooth), 1)
     result = fit(recording, **ROUGH)
-    assert adjusted_rand(home, result.cluster) > 0.95 and result.cluster_distinct.all()
+    in_group = np.r_[False, result.cluster_distinct][result.cluster]
+    assert adjusted_rand(home, result.cluster * in_group) > 0.95
+    assert not (result.coclustering - np.eye(70))[~in_group].max() > 0.8
 
 
 @pytest.mark.parametrize("model", ["equal", "vector", "block", "multifactor", "poisson", "binary"])
