@@ -57,5 +57,5 @@ def test_an_unsaved_name_outlives_a_redraw_and_stays_with_its_cluster(visit, pag
     page.get_by_role("link", name="Group 3 (").click()
     expect(page.get_by_label("Name of cluster 3")).to_have_value("")
     page.go_back()
-    expect(figures.title("members")).to_have_text("Members of cluster 2")
+    expect(figures.title("members")).to_have_text("Members of group 2")
     expect(page.get_by_label("Name of cluster 2")).to_have_value("Half a tho")
